@@ -34,7 +34,7 @@
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <!-- Agrona 2 needs a JVM flag, so we ship with 1.x and use only what both have. -->
     <agrona.version>1.23.1</agrona.version>
-    <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.flags>
+    <errorprone.flags>-Xplugin:ErrorProne</errorprone.flags>
     <test.jvm.flags></test.jvm.flags>
     <excludedGroups>lab</excludedGroups>
   </properties>
@@ -173,6 +173,16 @@
   </build>
 
   <profiles>
+    <!-- Virtual threads came with Java 21. -->
+    <profile>
+      <id>java17</id>
+      <activation>
+        <jdk>(,21)</jdk>
+      </activation>
+      <properties>
+        <excludedGroups>lab,java21</excludedGroups>
+      </properties>
+    </profile>
     <!-- On unless -Dquick is given, which the run scripts do: they need classes, not checks. -->
     <profile>
       <id>checks</id>

@@ -1,0 +1,65 @@
+package io.rds4j.stats.internal;
+
+import java.util.Locale;
+
+/** Everything a node counts. The lower-case names are public API: add new ones, never rename. */
+public enum Counter {
+    DATAGRAMS_SENT,
+    DATAGRAMS_ACKNOWLEDGED,
+    DATAGRAMS_UNDELIVERED,
+    DATAGRAMS_RECEIVED,
+    DATAGRAMS_TRUNCATED,
+    DATAGRAMS_FILTERED,
+    DATAGRAMS_UNREAD_AT_CLOSE,
+    BYTES_SENT,
+    BYTES_RECEIVED,
+    MESSAGES_SENT,
+    MESSAGES_RECEIVED,
+    MESSAGES_TAKEN_BACK,
+    MESSAGES_REFUSED,
+    SEND_QUEUE_FULL,
+    PINGS_RECEIVED,
+
+    FRAMES_SENT,
+    FRAMES_RECEIVED,
+    SEND_POSTS,
+    FRAGMENT_CHAINS,
+    UNSIGNALLED_REQUESTS,
+    SEND_COMPLETIONS,
+    SLOW_SENDS,
+    SEND_RING_STALLS,
+    CREDIT_STALLS,
+    LAST_CREDIT_HELD,
+    CREDITS_GRANTED,
+    CREDITS_RECEIVED,
+    RECEIVE_REFILLS,
+    ACK_ONLY_FRAMES_SENT,
+    ACK_ONLY_FRAMES_RECEIVED,
+    ACKS_PIGGYBACKED,
+    ACKS_REQUESTED,
+
+    PORTS_PAUSED,
+    CONGESTION_MAPS_SENT,
+    CONGESTION_MAPS_RECEIVED,
+
+    DIALS,
+    DIALS_FAILED,
+    CONNECTIONS_OPENED,
+    CONNECTIONS_CLOSED,
+    LINKS_OPENED,
+    LINKS_LOST,
+    LINKS_SILENT,
+    PEER_RESTARTS,
+    TRANSPORT_FALLBACKS,
+    HANDSHAKES_REJECTED,
+    HANDSHAKES_ABANDONED,
+    ACCEPTS_FAILED,
+    PROTOCOL_ERRORS;
+
+    private final String label = name().toLowerCase(Locale.ROOT);
+
+    /** The name that users see. */
+    public String label() {
+        return label;
+    }
+}

@@ -1,0 +1,88 @@
+package io.rds4j.transport.internal.buffer;
+
+import io.rds4j.cong.internal.Budget;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** A piece of a slab, which returns to its pool when the last reference is released. */
+public class Chunk {
+    private static final AtomicIntegerFieldUpdater<Chunk> REFERENCES =
+            AtomicIntegerFieldUpdater.newUpdater(Chunk.class, "references");
+
+    private final Place place;
+    private final UnsafeBuffer buffer;
+    private final int offset;
+
+    @SuppressWarnings("UnusedVariable") // Through the updater.
+    private volatile int references;
+
+    private Budget.@Nullable Account account;
+
+    /** Where a chunk lives. Only a pool makes these. */
+    public record Place(BufferPool<?> pool, Slab slab, int offset, int capacity) {}
+
+    public Chunk(Place place) {
+        this.place = place;
+        this.buffer = place.slab().buffer();
+        this.offset = place.offset();
+    }
+
+    public final Slab slab() {
+        return place.slab();
+    }
+
+    /** The slab's memory, of which this chunk owns {@link #capacity} bytes from {@link #offset}. */
+    public final UnsafeBuffer buffer() {
+        return buffer;
+    }
+
+    public final int offset() {
+        return offset;
+    }
+
+    public final int capacity() {
+        return place.capacity();
+    }
+
+    /** Copies in from a {@code byte[]} or a {@link ByteBuffer}, whose position stays as it is. */
+    public final void write(int position, Object source, int sourceOffset, int length) {
+        if (source instanceof byte[] array) {
+            buffer.putBytes(offset + position, array, sourceOffset, length);
+        } else {
+            // The JDK's copy, unlike Agrona's, notices a buffer whose memory segment has been closed.
+            slab().bytes().put(offset + position, (ByteBuffer) source, sourceOffset, length);
+        }
+    }
+
+    /** Adds a reference. The caller must hold one already. */
+    public final void retain() {
+        REFERENCES.getAndIncrement(this);
+    }
+
+    /** Drops a reference, from any thread. */
+    public final void release() {
+        int left = REFERENCES.decrementAndGet(this);
+        if (left < 0) {
+            throw new IllegalStateException("a chunk was released twice");
+        }
+        if (left == 0) {
+            Budget.Account payer = account;
+            account = null;
+            reset();
+            place.pool().takeBack(this);
+            if (payer != null) {
+                payer.refund(capacity());
+            }
+        }
+    }
+
+    /** Forgets the last use, before the chunk returns to the pool. */
+    protected void reset() {}
+
+    final void lease(Budget.@Nullable Account payer) {
+        account = payer;
+        REFERENCES.lazySet(this, 1);
+    }
+}

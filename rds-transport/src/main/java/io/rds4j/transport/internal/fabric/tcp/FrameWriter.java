@@ -1,0 +1,134 @@
+package io.rds4j.transport.internal.fabric.tcp;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.transport.internal.fabric.Stream;
+import io.rds4j.transport.internal.ring.QueuePair;
+import io.rds4j.transport.internal.ring.WorkRequest;
+import io.rds4j.transport.internal.wire.Header;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Writes posted requests to a stream, all that are waiting in one gathering write. */
+final class FrameWriter {
+    private static final int LEAD_BYTES = TcpQueuePair.PREFIX_BYTES + Header.BYTES;
+
+    private final Stream stream;
+    private final TcpBuffers shared;
+    private @Nullable WorkRequest oldest;
+    private int unwritten;
+    private int oldestWrittenBytes;
+    private @Nullable WorkRequest firstUnreported;
+    private int unreported;
+
+    FrameWriter(Stream stream, TcpBuffers shared) {
+        this.stream = stream;
+        this.shared = shared;
+    }
+
+    void add(WorkRequest first, int count) {
+        if (unwritten == 0) {
+            oldest = first;
+        }
+        if (unwritten + unreported == 0) {
+            firstUnreported = first;
+        }
+        unwritten += count;
+    }
+
+    boolean canWrite() {
+        return unwritten > 0 && !stream.isWriteBlocked();
+    }
+
+    boolean hasCompletions() {
+        return unreported > 0;
+    }
+
+    void write() throws IOException {
+        while (canWrite()) {
+            WorkRequest first = requireNonNull(oldest);
+            int frames = Math.min(unwritten, TcpBuffers.MAX_FRAMES_PER_WRITE);
+            int pieces = gather(first, frames);
+            try {
+                skipWritten();
+                advance(first, stream.write(shared.gather, pieces));
+            } finally {
+                returnViews(first, frames, pieces);
+            }
+        }
+    }
+
+    /** A request is complete once the kernel has its last byte. */
+    void report(QueuePair.Completions completions) {
+        for (; unreported > 0; unreported--) {
+            WorkRequest request = requireNonNull(firstUnreported);
+            firstUnreported = request.next();
+            if (request.isSignalled()) {
+                completions.onSent(request.id());
+            }
+        }
+    }
+
+    private int gather(WorkRequest first, int frames) {
+        UnsafeBuffer staging = shared.staging;
+        int pieces = 0;
+        int runStart = 0;
+        int position = 0;
+        WorkRequest request = first;
+        for (int i = 0; i < frames; i++, request = request.next()) {
+            int length = request.payloadLength();
+            staging.putInt(position, Header.BYTES + length, ByteOrder.BIG_ENDIAN);
+            request.header().writeTo(staging, position + TcpQueuePair.PREFIX_BYTES);
+            position += LEAD_BYTES;
+            boolean inline = length <= TcpBuffers.INLINE_BYTES;
+            if (inline && length > 0) {
+                staging.putBytes(position, request.slab().buffer(), request.payloadOffset(), length);
+                position += length;
+            }
+            if (!inline || i == frames - 1) {
+                shared.gather[pieces++] = shared.stagingViews[i].limit(position).position(runStart);
+                runStart = position;
+            }
+            if (!inline) {
+                shared.gather[pieces++] = request.slab().borrowView(request.payloadOffset(), length);
+            }
+        }
+        return pieces;
+    }
+
+    private void skipWritten() {
+        for (int i = 0, left = oldestWrittenBytes; left > 0; i++) {
+            ByteBuffer piece = shared.gather[i];
+            int skipped = Math.min(left, piece.remaining());
+            piece.position(piece.position() + skipped);
+            left -= skipped;
+        }
+    }
+
+    private void advance(WorkRequest first, long writtenBytes) {
+        long left = oldestWrittenBytes + writtenBytes;
+        WorkRequest request = first;
+        while (unwritten > 0 && left >= LEAD_BYTES + request.payloadLength()) {
+            left -= LEAD_BYTES + request.payloadLength();
+            request = request.next();
+            unwritten--;
+            unreported++;
+        }
+        oldest = request;
+        oldestWrittenBytes = (int) left;
+    }
+
+    private void returnViews(WorkRequest first, int frames, int pieces) {
+        WorkRequest request = first;
+        for (int i = 0; i < frames; i++, request = request.next()) {
+            if (request.payloadLength() > TcpBuffers.INLINE_BYTES) {
+                request.slab().returnViews();
+            }
+        }
+        Arrays.fill(shared.gather, 0, pieces, shared.stagingViews[0]); // Or the array would keep freed slabs alive.
+    }
+}

@@ -1,0 +1,66 @@
+package io.rds4j.transport.internal.ring;
+
+import java.io.IOException;
+import org.agrona.DirectBuffer;
+
+/**
+ * What a fabric provides, in the terms of verbs: a reliable, ordered carrier of frames. It knows nothing of credits,
+ * sequence numbers or acks.
+ *
+ * <p>It starts with {@link #depth} receives posted at both ends. One thread at a time calls it, not always the same
+ * one, and no call blocks. After any exception only {@link #close} is called.
+ */
+public interface QueuePair {
+    /** The least depth. With 16, neither end could gather the 16 used buffers that it takes to grant any. */
+    int MIN_DEPTH = 32;
+
+    /** The most payload that a frame can carry. */
+    int MAX_FRAME_BYTES = 64 * 1024;
+
+    /** Receive buffers at each end. At most that many sends are outstanding. */
+    int depth();
+
+    /** Payload bytes per frame, besides the header. The same at both ends. */
+    int frameBytes();
+
+    /**
+     * Posts {@code count} requests, from {@code first} along {@link WorkRequest#next}, in one call. They and their
+     * payloads stay untouched until one of them or a later request has completed.
+     */
+    void postSends(WorkRequest first, int count) throws IOException;
+
+    /** Reposts the {@code count} oldest receive buffers that have been used. It never waits for memory. */
+    void postReceives(int count) throws IOException;
+
+    /** Carries on with sends that had to wait, and reports the signalled ones that are done. Cheap when none is. */
+    void pollSends(Completions completions) throws IOException;
+
+    /** Reports a bounded batch of arrivals, and tells whether there was any. */
+    boolean pollReceives(Completions completions) throws IOException;
+
+    /**
+     * Asks for one wake-up when a solicited frame arrives, the link fails, or a send can go on or is done, including
+     * sends that are posted after this call.
+     *
+     * @return false if there is something to poll already
+     */
+    boolean arm() throws IOException;
+
+    /** Whether a fruitless poll costs no system call. */
+    boolean pollsCheaply();
+
+    /** Ends the link. Once this returns, the fabric never again touches a request or its payload. */
+    void close();
+
+    /** Receives what a poll finds. It may call {@link QueuePair#postReceives}, and nothing else. */
+    interface Completions {
+        /** The signalled request with this {@link WorkRequest#id} is done, and so is every earlier one. */
+        void onSent(long id);
+
+        /** A frame, header first, has used one receive buffer. The bytes are unchecked, and lent for the call. */
+        void onReceived(DirectBuffer frame, int offset, int length) throws IOException;
+
+        /** Bytes have arrived that do not make a whole frame yet. */
+        void onPartialFrame();
+    }
+}

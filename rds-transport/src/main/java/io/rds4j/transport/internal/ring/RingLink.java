@@ -1,0 +1,258 @@
+package io.rds4j.transport.internal.ring;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.cong.internal.Credits;
+import io.rds4j.stats.internal.Counter;
+import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.core.Link;
+import io.rds4j.transport.internal.core.Outgoing;
+import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.wire.Header;
+import java.io.IOException;
+import java.net.ProtocolException;
+import org.agrona.DirectBuffer;
+
+/** The ring engine: a link over any {@link QueuePair}, with credits, fragment chains and piggybacked acks. */
+public final class RingLink implements Link, QueuePair.Completions {
+    /** How long a grant waits for a frame to ride on, while the peer still has most of its credits. */
+    static final long GRANT_DELAY_NANOS = 500_000;
+
+    private static final int MAX_SEND_SLOTS = 64;
+
+    private final QueuePair queuePair;
+    private final Owner owner;
+    private final Timers timers;
+    private final Counters counters;
+    private final Credits credits;
+    private final SendRing sendRing;
+    private final ReceiveRing receiveRing;
+    private final Timers.Timer ackTimer;
+    private final Header arrived = new Header();
+    private final Outgoing control = new Outgoing();
+    private final Outgoing message = new Outgoing();
+    private int fragmentsLeft;
+    private int messagePosition;
+    private long ackDueNanos = Timers.NEVER;
+    private long lastAckOnlyId;
+    private boolean stalled;
+
+    /** Takes over {@code queuePair}. */
+    public RingLink(QueuePair queuePair, Owner owner, Timers timers, Counters counters) {
+        this(queuePair, owner, timers, counters, 0);
+    }
+
+    RingLink(QueuePair queuePair, Owner owner, Timers timers, Counters counters, long startPosition) {
+        if (queuePair.depth() < QueuePair.MIN_DEPTH) {
+            throw new IllegalArgumentException("a ring of " + queuePair.depth() + " deadlocks: use 32 or more");
+        }
+        this.queuePair = queuePair;
+        this.owner = owner;
+        this.timers = timers;
+        this.counters = counters;
+        credits = new Credits(queuePair.depth());
+        int slots = Math.min(MAX_SEND_SLOTS, Integer.highestOneBit(queuePair.depth()));
+        sendRing = new SendRing(slots, startPosition, counters);
+        receiveRing = new ReceiveRing(queuePair, credits, counters);
+        ackTimer = timers.newTimer(this::remindOfAck);
+        lastAckOnlyId = startPosition - 1;
+    }
+
+    @Override
+    public boolean poll() throws IOException {
+        int freeSlots = sendRing.freeSlots();
+        queuePair.pollSends(this);
+        return queuePair.pollReceives(this) || sendRing.freeSlots() != freeSlots;
+    }
+
+    @Override
+    public void transmit() throws IOException {
+        int freeSlots;
+        do {
+            fillChain();
+            sendRing.post(queuePair, credits);
+            // Whatever completes here will not be reported by a later poll, so use the room now.
+            freeSlots = sendRing.freeSlots();
+            queuePair.pollSends(this);
+        } while (sendRing.freeSlots() != freeSlots && hasWork());
+        noteStall();
+    }
+
+    @Override
+    public boolean arm() throws IOException {
+        return queuePair.arm();
+    }
+
+    @Override
+    public boolean pollsCheaply() {
+        return queuePair.pollsCheaply();
+    }
+
+    @Override
+    public void acknowledgeWithin(long delayNanos) {
+        ackDueNanos = Math.min(ackDueNanos, timers.nowNanos() + delayNanos);
+        remindOfAck();
+    }
+
+    @Override
+    public void abandonMessage() {
+        fragmentsLeft = 0;
+        message.end();
+    }
+
+    @Override
+    public Usage usage() {
+        return new Usage(credits.sendCredits(), sendRing.capacity() - sendRing.freeSlots(), sendRing.capacity());
+    }
+
+    @Override
+    public void close() {
+        queuePair.close();
+        ackTimer.cancel();
+        abandonMessage();
+        sendRing.clear();
+    }
+
+    @Override
+    public void onSent(long id) {
+        sendRing.complete(id, timers.nowNanos());
+    }
+
+    @Override
+    public void onReceived(DirectBuffer frame, int offset, int length) throws IOException {
+        int payloadBytes = length - Header.BYTES;
+        if (payloadBytes < 0 || payloadBytes > queuePair.frameBytes()) {
+            throw new ProtocolException("the peer sent a frame of " + length + " bytes");
+        }
+        receiveRing.admit();
+        acceptGrant(arrived.readFrom(frame, offset).credit());
+        if (arrived.isAckOnly()) {
+            counters.increment(Counter.ACK_ONLY_FRAMES_RECEIVED);
+        }
+        owner.onFrame(arrived, frame, offset + Header.BYTES, payloadBytes);
+        receiveRing.recycle();
+        scheduleGrant();
+    }
+
+    @Override
+    public void onPartialFrame() {
+        owner.onPartialFrame();
+    }
+
+    Credits credits() {
+        return credits;
+    }
+
+    private void acceptGrant(int grant) throws ProtocolException {
+        if (grant > 0) {
+            if (!credits.addGranted(grant)) {
+                throw new ProtocolException("the peer granted more credits than its ring holds");
+            }
+            counters.add(Counter.CREDITS_RECEIVED, grant);
+        }
+    }
+
+    /** Only a whole batch is worth a frame: announcing each buffer would have acks answer acks for ever. */
+    private void scheduleGrant() {
+        int unannounced = credits.postedCredits();
+        if (unannounced >= ReceiveRing.REFILL_BATCH) {
+            acknowledgeWithin(unannounced >= queuePair.depth() / 4 ? 0 : GRANT_DELAY_NANOS);
+        }
+    }
+
+    private void fillChain() throws IOException {
+        while (sendRing.freeSlots() > 0 && credits.canSend()) {
+            if (owner.nextControl(control)) {
+                addFrame(control, 0, control.header().length(), Credits.grant(credits.take(1))).solicited = true;
+                control.end();
+            } else if (fragmentsLeft > 0 || beginMessage()) {
+                addFragments();
+            } else if (isAckDue() && !sendRing.isOutstanding(lastAckOnlyId)) {
+                addAckOnlyFrame();
+            } else {
+                return;
+            }
+        }
+    }
+
+    private boolean beginMessage() {
+        if (!owner.nextMessage(message)) {
+            return false;
+        }
+        messagePosition = 0;
+        fragmentsLeft = (message.header().length() - 1) / queuePair.frameBytes() + 1;
+        if (fragmentsLeft > 1) {
+            counters.increment(Counter.FRAGMENT_CHAINS);
+        }
+        return true;
+    }
+
+    private void addFragments() {
+        long taken = credits.take(Math.min(fragmentsLeft, sendRing.freeSlots()));
+        for (int left = Credits.frames(taken); left > 0; left--) {
+            int length = Math.min(queuePair.frameBytes(), message.header().length() - messagePosition);
+            WorkRequest request = addFrame(message, messagePosition, length, left == 1 ? Credits.grant(taken) : 0);
+            if (messagePosition == 0) {
+                request.header().mark(Header.FIRST_FRAGMENT);
+            }
+            messagePosition += length;
+            request.solicited = --fragmentsLeft == 0;
+        }
+        if (fragmentsLeft == 0) {
+            message.end();
+        }
+    }
+
+    private void addAckOnlyFrame() {
+        ackDueNanos = Timers.NEVER;
+        control.begin();
+        WorkRequest request = addFrame(control, 0, 0, Credits.grant(credits.take(1)));
+        request.signalled = true;
+        request.solicited = true;
+        lastAckOnlyId = request.id();
+        counters.increment(Counter.ACK_ONLY_FRAMES_SENT);
+    }
+
+    private WorkRequest addFrame(Outgoing source, int position, int length, int grant) {
+        WorkRequest request = sendRing.claim(timers.nowNanos());
+        request.header().copyFrom(source.header()).ack(owner.ack()).credit(grant);
+        if (length > 0) {
+            request.attach(requireNonNull(source.payload()), position, length);
+        }
+        if (ackDueNanos != Timers.NEVER) {
+            ackDueNanos = Timers.NEVER;
+            counters.increment(Counter.ACKS_PIGGYBACKED);
+        }
+        counters.add(Counter.CREDITS_GRANTED, grant);
+        scheduleGrant(); // What a header had no room for.
+        return request;
+    }
+
+    private boolean hasWork() {
+        return fragmentsLeft > 0 || owner.hasOutgoing() || isAckDue();
+    }
+
+    private boolean isAckDue() {
+        return ackDueNanos <= timers.nowNanos();
+    }
+
+    private void remindOfAck() {
+        if (isAckDue()) {
+            owner.requestTransmit();
+        } else {
+            ackTimer.armBy(ackDueNanos);
+        }
+    }
+
+    /** Counts each stall once, however often it is run into. */
+    private void noteStall() {
+        boolean wasStalled = stalled;
+        stalled = (sendRing.freeSlots() == 0 || !credits.canSend()) && hasWork();
+        if (stalled && !wasStalled) {
+            counters.increment(credits.canSend() ? Counter.SEND_RING_STALLS : Counter.CREDIT_STALLS);
+            if (!credits.canSend() && credits.sendCredits() == 1) {
+                counters.increment(Counter.LAST_CREDIT_HELD);
+            }
+        }
+    }
+}

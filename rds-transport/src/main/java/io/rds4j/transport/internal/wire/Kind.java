@@ -1,0 +1,30 @@
+package io.rds4j.transport.internal.wire;
+
+/** The values of {@link Header#kind()}. Numbered frames are messages; the others are control frames. */
+public final class Kind {
+    /** What Linux also has: one datagram, a congestion map, or an ack-only frame. */
+    public static final int PLAIN = 0;
+
+    /** A message of several datagrams: see {@link Packing}. */
+    public static final int PACKED = 1;
+
+    /** Control: asks for a sign of life, and with it the current ack. */
+    public static final int PROBE = 16;
+
+    /** Control: the socket at the source port has closed. */
+    public static final int PORT_CLOSED = 17;
+
+    /** Control: this ack is final, and no message follows. */
+    public static final int GOODBYE = 18;
+
+    /** Control: the message after the ack was refused, as the source port has no room. */
+    public static final int REFUSED_FULL = 19;
+
+    /** Control: the message after the ack was refused, as nothing is bound to the source port. */
+    public static final int REFUSED_NO_PORT = 20;
+
+    /** Control: the message after the ack was refused, as it is larger than this node accepts. */
+    public static final int REFUSED_TOO_LARGE = 21;
+
+    private Kind() {}
+}
