@@ -214,6 +214,7 @@ public final class RingLink implements Link, QueuePair.Completions {
     }
 
     private WorkRequest addFrame(Outgoing source, int position, int length, int grant) {
+        stalled = false;
         WorkRequest request = sendRing.claim(timers.nowNanos());
         request.header().copyFrom(source.header()).ack(owner.ack()).credit(grant);
         if (length > 0) {
@@ -244,7 +245,7 @@ public final class RingLink implements Link, QueuePair.Completions {
         }
     }
 
-    /** Counts each stall once, however often it is run into. */
+    /** Counts each stall once, however often it is run into. The next frame ends it. */
     private void noteStall() {
         boolean wasStalled = stalled;
         stalled = (sendRing.freeSlots() == 0 || !credits.canSend()) && hasWork();
