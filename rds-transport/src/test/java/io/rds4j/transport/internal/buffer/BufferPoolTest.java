@@ -1,0 +1,119 @@
+package io.rds4j.transport.internal.buffer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import io.rds4j.cong.internal.Budget;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class BufferPoolTest {
+    private static final int MIB = 1 << 20;
+
+    private final BufferPool<Chunk> pool = new BufferPool<>(2 * MIB, Chunk::new);
+    private final Budget.Account account = new Budget(4 * MIB).newAccount();
+
+    @ParameterizedTest
+    @CsvSource({"0, 256", "256, 256", "257, 512", "1048576, 1048576"})
+    void roundsUpToAPowerOfTwoAndChargesThat(int bytes, int capacity) {
+        assertThat(pool.acquire(bytes, account).capacity()).isEqualTo(capacity);
+        assertThat(account.heldBytes()).isEqualTo(capacity);
+    }
+
+    @Test
+    void chunksInUseNeverOverlap() {
+        List<Chunk> chunks = new ArrayList<>();
+        for (int i = 0; i < 200; i++) {
+            Chunk chunk = pool.acquire(256, null);
+            chunk.buffer().setMemory(chunk.offset(), 256, (byte) i);
+            chunks.add(chunk);
+        }
+
+        for (int i = 0; i < 200; i++) {
+            assertThat(read(chunks.get(i), 256)).containsOnly((byte) i);
+        }
+    }
+
+    @Test
+    void onlyTheLastReleaseReturnsAChunk() {
+        Chunk chunk = pool.acquire(1, account);
+        chunk.retain();
+        chunk.release();
+        assertThat(pool.acquire(1, null)).isNotSameAs(chunk);
+        assertThat(account.heldBytes()).isEqualTo(256);
+
+        chunk.release();
+
+        assertThat(account.heldBytes()).isZero();
+        assertThat(pool.acquire(1, null)).isSameAs(chunk);
+    }
+
+    @Test
+    void aSecondReleaseIsAnError() {
+        Chunk chunk = pool.acquire(1, null);
+        chunk.release();
+
+        assertThatIllegalStateException().isThrownBy(chunk::release).withMessageContaining("twice");
+    }
+
+    @Test
+    void anAccountWithoutRoomGetsNothing() {
+        assertThat(pool.acquire(4 * MIB, account)).isNull();
+        assertThat(account.heldBytes()).isZero();
+        assertThat(pool.allocatedBytes()).isZero();
+    }
+
+    @Test
+    void freesUnusedSlabsRatherThanGrowPastItsLimit() {
+        AtomicInteger slabsFreed = new AtomicInteger();
+        Chunk kept = pool.acquire(MIB, null);
+        Chunk dropped = pool.acquire(MIB, null);
+        kept.slab().beforeFree(slabsFreed::incrementAndGet);
+        dropped.slab().beforeFree(slabsFreed::incrementAndGet);
+        dropped.release();
+        assertThat(pool.allocatedBytes()).isEqualTo(2 * MIB);
+
+        assertThat(pool.acquire(MIB / 2, null)).isNotNull();
+
+        assertThat(slabsFreed).hasValue(1);
+        assertThat(pool.allocatedBytes()).isEqualTo(MIB + MIB / 2);
+    }
+
+    @Test
+    void copiesFromArraysAndBuffers() {
+        Chunk chunk = pool.acquire(4, null);
+        ByteBuffer source = ByteBuffer.wrap(new byte[] {9, 3, 4});
+
+        chunk.write(0, new byte[] {9, 1, 2}, 1, 2);
+        chunk.write(2, source, 1, 2);
+
+        assertThat(read(chunk, 4)).containsExactly(1, 2, 3, 4);
+        assertThat(source.position()).isZero();
+    }
+
+    @Test
+    void racingThreadsNeverShareAChunk() {
+        IntStream.range(0, 100_000).parallel().forEach(i -> {
+            Chunk chunk = pool.acquire(1, account);
+            chunk.buffer().putIntVolatile(chunk.offset(), i);
+            assertThat(chunk.buffer().getIntVolatile(chunk.offset())).isEqualTo(i);
+            chunk.release();
+        });
+        pool.trim();
+
+        assertThat(account.heldBytes()).isZero();
+        assertThat(pool.allocatedBytes()).isZero();
+    }
+
+    private static byte[] read(Chunk chunk, int length) {
+        byte[] bytes = new byte[length];
+        chunk.buffer().getBytes(chunk.offset(), bytes);
+        return bytes;
+    }
+}
