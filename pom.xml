@@ -37,6 +37,7 @@
     <errorprone.flags>-Xplugin:ErrorProne</errorprone.flags>
     <test.jvm.flags></test.jvm.flags>
     <excludedGroups>lab</excludedGroups>
+    <mutation.skip>true</mutation.skip>
   </properties>
 
   <dependencyManagement>
@@ -279,6 +280,53 @@
               <execution>
                 <goals>
                   <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- "mvn -Pmutation" shows that the tests of the credits and the ring bite. Reports: target/pit-reports. -->
+    <profile>
+      <id>mutation</id>
+      <build>
+        <defaultGoal>process-test-classes</defaultGoal>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <skip>${mutation.skip}</skip>
+              <targetClasses>
+                <class>io.rds4j.cong.internal.Credits</class>
+                <class>io.rds4j.transport.internal.ring.*</class>
+              </targetClasses>
+              <targetTests>
+                <test>io.rds4j.cong.internal.Credits*Test</test>
+                <test>io.rds4j.transport.internal.ring.*Test</test>
+              </targetTests>
+              <mutationThreshold>90</mutationThreshold>
+              <threads>1</threads>
+              <outputFormats>HTML,CSV</outputFormats>
+              <jvmArgs>
+                <!-- Shrinking takes long enough to pass for a hang. -->
+                <arg>-Djqwik.shrinking.default=OFF</arg>
+              </jvmArgs>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>process-test-classes</phase>
+                <goals>
+                  <goal>mutationCoverage</goal>
                 </goals>
               </execution>
             </executions>

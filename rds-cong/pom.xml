@@ -14,6 +14,7 @@
 
   <properties>
     <module.name>io.rds4j.cong</module.name>
+    <mutation.skip>false</mutation.skip>
   </properties>
 
   <dependencies>
