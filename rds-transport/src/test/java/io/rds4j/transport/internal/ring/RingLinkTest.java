@@ -231,6 +231,7 @@ class RingLinkTest {
     @Test
     void aSendThatTakesOverHalfASecondIsCounted() throws IOException {
         connect(32);
+        pair.pass(7_000_000);
         for (int excessNanos = 0; excessNanos <= 1; excessNanos++) {
             left.sendControl(0);
             left.transmit();

@@ -21,12 +21,14 @@ import net.jqwik.api.PropertyDefaults;
 import net.jqwik.api.Provide;
 import net.jqwik.api.Tuple;
 import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.statistics.Statistics;
+import net.jqwik.api.statistics.StatisticsReport;
 
 /**
  * Generated schedules over two real rings. Besides what a property asserts, the model checks in every run that credits
  * are conserved, that no frame arrives without a buffer, that no slot or buffer is reused early, and every payload.
  */
-@PropertyDefaults(tries = 100, edgeCases = EdgeCasesMode.NONE)
+@PropertyDefaults(tries = 200, edgeCases = EdgeCasesMode.NONE)
 class RingPropertiesTest {
     private static final String SEED = "16385";
 
@@ -83,10 +85,17 @@ class RingPropertiesTest {
                 .ofMaxSize(150);
     }
 
-    @Property(seed = SEED, tries = 300)
+    @Property(seed = SEED, tries = 1000)
+    @StatisticsReport(onFailureOnly = true)
     void noScheduleDeadlocksWithTrafficBothWays(@ForAll("shapes") Shape shape, @ForAll("schedules") List<Step> steps)
             throws IOException {
-        assertEverythingArrives(play(shape, steps));
+        ModelPair pair = play(shape, steps);
+
+        assertEverythingArrives(pair);
+
+        requireSometimes("the last credit is held", pair.left.count(Counter.LAST_CREDIT_HELD) > 0);
+        requireSometimes("the send ring is full", pair.left.count(Counter.SEND_RING_STALLS) > 0);
+        requireSometimes("a grant is capped", countHeaders(pair.left.queuePair.sent, h -> h.credit() == 255) > 0);
     }
 
     @Property(seed = SEED)
@@ -308,6 +317,11 @@ class RingPropertiesTest {
                     .as("delivered when nothing can move, with %s and %s", end.link.usage(), peer.link.usage())
                     .isEqualTo(end.messagesQueued + end.controlsQueued);
         }
+    }
+
+    /** Fails the property if the generated schedules have stopped reaching a hard case. */
+    private static void requireSometimes(String hardCase, boolean reached) {
+        Statistics.label(hardCase).collect(reached).coverage(c -> c.check(true).count(runs -> runs >= 10));
     }
 
     private static boolean endsPost(List<Frame> sent, int index) {
