@@ -1,0 +1,151 @@
+package io.rds4j.transport.internal.fabric.shm;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.attribute.UserPrincipal;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where link files have a name, for the length of a handshake. A peer only ever supplies an id, never a path. Messages
+ * leave the id out, so that one cause always reads the same.
+ */
+final class LinkDirectory {
+    /** Longer than any handshake. */
+    static final Duration ABANDONED_AFTER = Duration.ofMinutes(1);
+
+    private static final String PREFIX = "rds4j-link-";
+    private static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rw-------");
+
+    private final Path path;
+    private @Nullable UserPrincipal self;
+    private Instant nextSweep = Instant.MIN;
+
+    LinkDirectory(Path path) {
+        this.path = path;
+    }
+
+    /** Creates a file that only this user can open. */
+    FileChannel create(UUID id) throws IOException {
+        try {
+            return FileChannel.open(
+                    fileOf(id), Set.of(CREATE_NEW, READ, WRITE), PosixFilePermissions.asFileAttribute(OWNER_ONLY));
+        } catch (UnsupportedOperationException notPosix) {
+            throw new IOException("files in " + path + " cannot be made private to their owner", notPosix);
+        } catch (IOException failure) {
+            throw unusable(failure);
+        }
+    }
+
+    /** Opens a file that the peer says it has created, if it is a private file of this user. */
+    FileChannel open(UUID id) throws IOException {
+        PosixFileAttributes attributes;
+        try {
+            attributes = Files.readAttributes(fileOf(id), PosixFileAttributes.class, NOFOLLOW_LINKS);
+        } catch (NoSuchFileException | UnsupportedOperationException elsewhere) {
+            throw new IOException(
+                    Files.isDirectory(path)
+                            ? "the two ends do not share " + path + ": they are on different hosts or in different"
+                                    + " containers, or use different directories"
+                            : "cannot use " + path + ": no such directory",
+                    elsewhere);
+        } catch (IOException failure) {
+            throw unusable(failure);
+        }
+        // Root could open anybody's file, and that user could then truncate it under us.
+        if (!attributes.owner().equals(self())) {
+            throw new IOException("the two ends run as different users");
+        }
+        if (!attributes.isRegularFile() || !attributes.permissions().equals(OWNER_ONLY)) {
+            throw new IOException("what the peer offered in " + path + " is not a private, regular file");
+        }
+        try {
+            return FileChannel.open(fileOf(id), READ, WRITE, NOFOLLOW_LINKS);
+        } catch (IOException failure) {
+            throw unusable(failure);
+        }
+    }
+
+    /** Removes the name, if it is still there. */
+    void unlink(UUID id) {
+        fileOf(id).toFile().delete(); // What cannot be removed now is left to a sweep.
+    }
+
+    /** Now and then removes the offers of processes that were killed before their peer could take them up. */
+    void sweep() {
+        Instant now = Instant.now();
+        if (now.isBefore(nextSweep)) {
+            return;
+        }
+        nextSweep = now.plus(ABANDONED_AFTER);
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(path, PREFIX + "*")) {
+            for (Path file : files) {
+                removeIfAbandoned(file, now);
+            }
+        } catch (IOException | DirectoryIteratorException ignored) {
+            // If the directory is of no use, the set-up that follows says why.
+        }
+    }
+
+    /** Restates a failure as what is wrong with the directory. */
+    IOException unusable(IOException failure) {
+        String reason;
+        if (failure instanceof NoSuchFileException) {
+            reason = "no such directory";
+        } else if (failure instanceof AccessDeniedException) {
+            reason = "permission denied";
+        } else {
+            reason = failure instanceof FileSystemException named ? named.getReason() : failure.getMessage();
+        }
+        return new IOException("cannot use " + path + ": " + reason, failure);
+    }
+
+    private void removeIfAbandoned(Path file, Instant now) {
+        try {
+            PosixFileAttributes attributes = Files.readAttributes(file, PosixFileAttributes.class, NOFOLLOW_LINKS);
+            if (attributes.lastModifiedTime().toInstant().isBefore(now.minus(ABANDONED_AFTER))
+                    && attributes.isRegularFile()
+                    && attributes.owner().equals(self())) {
+                Files.delete(file);
+            }
+        } catch (IOException | UnsupportedOperationException ignored) {
+            // Most likely its handshake has just removed it.
+        }
+    }
+
+    /** The owner of a file that we make. A user name would not do: in a container there is often none. */
+    private UserPrincipal self() throws IOException {
+        if (self == null) {
+            UUID id = UUID.randomUUID();
+            create(id).close();
+            try {
+                self = Files.getOwner(fileOf(id), NOFOLLOW_LINKS);
+            } finally {
+                unlink(id);
+            }
+        }
+        return self;
+    }
+
+    private Path fileOf(UUID id) {
+        return path.resolve(PREFIX + id);
+    }
+}

@@ -1,0 +1,123 @@
+package io.rds4j.transport.internal.fabric.shm;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.transport.internal.ring.QueuePair;
+import io.rds4j.transport.internal.ring.WorkRequest;
+import io.rds4j.transport.internal.wire.Header;
+import java.net.ProtocolException;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Copies posted requests into a ring. Those that find no room wait, in order, until the reader releases some. */
+final class RingWriter {
+    private final Ring ring;
+    private final UnsafeBuffer memory;
+    private final SleepFlag readerFlag;
+    private final Doorbell doorbell;
+    private long position;
+
+    /** The reader's released position when we last looked, which is only when the ring seemed full. */
+    private long released;
+
+    private @Nullable WorkRequest firstUnwritten;
+    private int unwritten;
+    private @Nullable WorkRequest firstUnreported;
+    private int unreported;
+
+    RingWriter(Ring ring, Doorbell doorbell) {
+        this.ring = ring;
+        this.doorbell = doorbell;
+        memory = ring.memory();
+        readerFlag = ring.readerFlag();
+    }
+
+    void add(WorkRequest first, int count) {
+        if (unwritten == 0) {
+            firstUnwritten = first;
+        }
+        if (unwritten + unreported == 0) {
+            firstUnreported = first;
+        }
+        unwritten += count;
+    }
+
+    boolean hasUnwritten() {
+        return unwritten > 0;
+    }
+
+    boolean hasCompletions() {
+        return unreported > 0;
+    }
+
+    boolean canWrite() throws ProtocolException {
+        if (unwritten == 0) {
+            return false;
+        }
+        int recordBytes =
+                Ring.recordBytes(Header.BYTES + requireNonNull(firstUnwritten).payloadLength());
+        long end = startOfRecord(recordBytes) + recordBytes + Ring.LEAD_BYTES;
+        return end - released <= Ring.BYTES || end - refreshReleased() <= Ring.BYTES;
+    }
+
+    /** Writes what fits. That ends with a chain or with a stall, and a sleeping reader must hear of either. */
+    void write() throws ProtocolException {
+        long start = position;
+        while (canWrite()) {
+            WorkRequest request = requireNonNull(firstUnwritten);
+            append(request);
+            firstUnwritten = request.next();
+            unwritten--;
+            unreported++;
+        }
+        if (position != start && readerFlag.claimSleeper()) {
+            doorbell.ring();
+        }
+    }
+
+    /** A request is complete once it is in the ring. */
+    void report(QueuePair.Completions completions) {
+        for (; unreported > 0; unreported--) {
+            WorkRequest request = requireNonNull(firstUnreported);
+            firstUnreported = request.next();
+            if (request.isSignalled()) {
+                completions.onSent(request.id());
+            }
+        }
+    }
+
+    private void append(WorkRequest request) {
+        int payloadBytes = request.payloadLength();
+        int recordBytes = Ring.recordBytes(Header.BYTES + payloadBytes);
+        long start = startOfRecord(recordBytes);
+        int offset = ring.offsetOf(start);
+        int headerOffset = offset + Ring.LEAD_BYTES;
+        // Or the reader would take what an earlier lap left there for the next lead.
+        memory.putLong(ring.offsetOf(start + recordBytes), Ring.NO_RECORD);
+        if (payloadBytes > 0) {
+            memory.putBytes(
+                    headerOffset + Header.BYTES, request.slab().buffer(), request.payloadOffset(), payloadBytes);
+        }
+        request.header().writeTo(memory, headerOffset); // Late, as a spinning reader keeps taking this line back.
+        memory.putLongOrdered(offset, Ring.lead(start, Header.BYTES + payloadBytes));
+        if (start != position) {
+            memory.putLongOrdered(ring.offsetOf(position), Ring.lead(position, Ring.WRAP));
+        }
+        position = start + recordBytes;
+    }
+
+    private long startOfRecord(int recordBytes) {
+        int bytesToEnd = Ring.bytesToEnd(position);
+        return recordBytes <= bytesToEnd ? position : position + bytesToEnd;
+    }
+
+    private long refreshReleased() throws ProtocolException {
+        long claimed = memory.getLongVolatile(ring.releasedOffset());
+        if (claimed < released || claimed > position) {
+            throw new ProtocolException(
+                    "the shared ring is corrupt: the peer claims to have read " + claimed + " bytes of " + position);
+        }
+        released = claimed;
+        return claimed;
+    }
+}
