@@ -79,6 +79,24 @@
         <version>4.0.7</version>
       </dependency>
       <dependency>
+        <groupId>com.ibm.disni</groupId>
+        <artifactId>disni</artifactId>
+        <version>2.1</version>
+        <exclusions>
+          <exclusion>
+            <groupId>*</groupId>
+            <artifactId>*</artifactId>
+          </exclusion>
+        </exclusions>
+      </dependency>
+      <!-- DiSNI logs through SLF4J. -->
+      <dependency>
+        <groupId>org.slf4j</groupId>
+        <artifactId>slf4j-nop</artifactId>
+        <version>2.0.17</version>
+        <scope>test</scope>
+      </dependency>
+      <dependency>
         <groupId>org.hdrhistogram</groupId>
         <artifactId>HdrHistogram</artifactId>
         <version>2.2.2</version>
@@ -159,6 +177,11 @@
           </configuration>
         </plugin>
         <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.6.3</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
           <configuration>
@@ -182,6 +205,14 @@
       </activation>
       <properties>
         <excludedGroups>lab,java21</excludedGroups>
+      </properties>
+    </profile>
+    <!-- mvn -Plab test: only the tests that boot a guest kernel. It must follow java17, to override it. -->
+    <profile>
+      <id>lab</id>
+      <properties>
+        <groups>lab</groups>
+        <excludedGroups>java21</excludedGroups>
       </properties>
     </profile>
     <!-- On unless -Dquick is given, which the run scripts do: they need classes, not checks. -->

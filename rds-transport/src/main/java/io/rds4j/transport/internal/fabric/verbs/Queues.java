@@ -1,0 +1,97 @@
+package io.rds4j.transport.internal.fabric.verbs;
+
+import com.ibm.disni.verbs.IbvCompChannel;
+import com.ibm.disni.verbs.IbvContext;
+import com.ibm.disni.verbs.IbvQP;
+import com.ibm.disni.verbs.IbvQPInitAttr;
+import io.rds4j.transport.internal.wire.Header;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Set;
+import org.agrona.BufferUtil;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/** What one connection holds on its device, made whole or not at all. */
+final class Queues {
+    final Device device;
+    final IbvQP queuePair;
+    final CompletionQueue sendCompletions;
+    final CompletionQueue receiveCompletions;
+    final FrameSender frames;
+    final ReceiveBuffers receives;
+
+    private final Cleanup cleanup = new Cleanup();
+    private final IbvCompChannel channel;
+    private final EventThread.Watch watch;
+    private boolean armed;
+
+    /** Makes the queue pair of {@code id}, and posts all its receives. */
+    Queues(CmId id, Shape shape, Runnable wake) throws IOException {
+        boolean complete = false;
+        try {
+            IbvContext context = id.context();
+            Device acquired = id.verbs.acquire(context);
+            cleanup.add(() -> id.verbs.release(acquired));
+            device = acquired;
+
+            int headerBytes = shape.depth() * Header.BYTES;
+            ByteBuffer memory = ByteBuffer.allocateDirect(ReceiveBuffers.bytesFor(shape) + headerBytes);
+            cleanup.add(() -> BufferUtil.free(memory));
+            Region region = device.register(memory, 0, memory.capacity(), Set.of());
+            cleanup.add(region::close);
+
+            channel = context.createCompChannel();
+            cleanup.add(channel::destroyCompChannel);
+            watch = id.verbs.watch(Natives.completionChannelFd(Natives.handle(channel)), wake);
+            cleanup.add(watch::cancel);
+            // An error flushes unsignalled requests too, so there is room for a completion of each.
+            int sendDepth = shape.depth() + shape.operationDepth();
+            sendCompletions = new CompletionQueue(context, channel, sendDepth, false);
+            cleanup.add(sendCompletions::close);
+            receiveCompletions = new CompletionQueue(context, channel, shape.depth(), true);
+            cleanup.add(receiveCompletions::close);
+
+            IbvQPInitAttr attributes = new IbvQPInitAttr();
+            attributes.setQp_type(IbvQP.IBV_QPT_RC);
+            attributes.setSend_cq(sendCompletions.queue);
+            attributes.setRecv_cq(receiveCompletions.queue);
+            attributes.cap().setMax_send_wr(sendDepth);
+            attributes.cap().setMax_recv_wr(shape.depth());
+            queuePair = id.id.createQP(device.domain(), attributes);
+            cleanup.add(id.id::destroyQP);
+
+            UnsafeBuffer buffer = new UnsafeBuffer(memory);
+            frames = new FrameSender(queuePair, device, shape, region, buffer, memory.capacity() - headerBytes);
+            cleanup.add(frames::close);
+            receives = new ReceiveBuffers(queuePair, shape, region, buffer);
+            cleanup.add(receives::close);
+            receives.post(shape.depth());
+            complete = true;
+        } catch (OutOfMemoryError noDirectMemory) {
+            throw new IOException("no memory for an RDMA link: " + noDirectMemory.getMessage(), noDirectMemory);
+        } finally {
+            if (!complete) {
+                cleanup.run();
+            }
+        }
+    }
+
+    /** Asks for a wake-up, unless the last request for one still stands. */
+    void arm() throws IOException {
+        if (watch.takeFired()) {
+            while (channel.getCqEvent(sendCompletions.queue, 0)) {
+                armed = false;
+            }
+        }
+        if (!armed) {
+            sendCompletions.requestEvent();
+            receiveCompletions.requestEvent();
+            armed = true;
+        }
+    }
+
+    /** The queue pair is destroyed before any memory is let go. */
+    void close() {
+        cleanup.run();
+    }
+}

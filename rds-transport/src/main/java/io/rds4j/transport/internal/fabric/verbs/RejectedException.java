@@ -1,0 +1,31 @@
+package io.rds4j.transport.internal.fabric.verbs;
+
+import java.io.IOException;
+
+/** The other end refused a connection, or nothing listens there. */
+public final class RejectedException extends IOException {
+    private static final long serialVersionUID = 1;
+    private static final int REJECTED_BY_CONSUMER = 28;
+
+    private final int status;
+    private final byte[] privateData;
+
+    RejectedException(int status, byte[] privateData) {
+        super(
+                status == REJECTED_BY_CONSUMER
+                        ? "the peer refused the RDMA connection"
+                        : "nothing accepts RDMA connections at the peer's port (reason " + status + ")");
+        this.status = status;
+        this.privateData = privateData;
+    }
+
+    /** Whether a listener refused, as opposed to its connection manager. */
+    public boolean isFromListener() {
+        return status == REJECTED_BY_CONSUMER;
+    }
+
+    /** What the listener replied: unchecked, and padded with zeros. */
+    public byte[] privateData() {
+        return privateData.clone();
+    }
+}

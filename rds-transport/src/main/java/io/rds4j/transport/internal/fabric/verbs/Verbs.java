@@ -1,0 +1,130 @@
+package io.rds4j.transport.internal.fabric.verbs;
+
+import com.ibm.disni.verbs.IbvContext;
+import io.rds4j.transport.internal.buffer.Slab;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One node's way to RDMA: its event thread, and the devices that its queue pairs share. Thread-safe, but each object
+ * that it hands out is for one thread at a time. No call waits for a peer: each takes a {@code wake}, which the event
+ * thread runs when it is worth polling the result, or later its queue pair.
+ */
+public final class Verbs {
+    private final EventThread events;
+    private final Map<Long, Device> devices = new HashMap<>();
+    private final Set<Slab> hookedSlabs = ConcurrentHashMap.newKeySet();
+    private boolean deviceWasReleased;
+    private boolean closed;
+    private volatile @Nullable Shortage shortage;
+
+    private record Shortage(String reason, long atNanos) {}
+
+    private Verbs() throws IOException {
+        events = new EventThread();
+    }
+
+    /** Loads DiSNI, or names what is missing. See {@link RdmaSupport#check}. */
+    public static Verbs open(long lockedBytes) throws IOException {
+        RdmaSupport.check(lockedBytes);
+        try {
+            CmId.load();
+            return new Verbs();
+        } catch (LinkageError failure) {
+            throw new IOException("DiSNI or libdisni.so cannot be loaded: " + failure, failure);
+        }
+    }
+
+    /** Throws unless {@code address} is the wildcard or belongs to an RDMA device. */
+    public void checkAddress(InetAddress address) throws IOException {
+        if (!address.isAnyLocalAddress()) {
+            CmId.bind(this, new InetSocketAddress(address, 0)).close();
+        }
+    }
+
+    /** Listens on {@code local}, which may have the wildcard address or port 0. */
+    public Listener listen(InetSocketAddress local, Runnable wake) throws IOException {
+        return new Listener(CmId.bind(this, local), wake);
+    }
+
+    /** Begins to connect, with at most 56 bytes of private data. */
+    public Connecting connect(
+            InetAddress source, InetSocketAddress destination, Shape shape, byte[] privateData, Runnable wake)
+            throws IOException {
+        CmId.requireIpv4(destination.getAddress());
+        return Connecting.dial(
+                CmId.bind(this, new InetSocketAddress(source, 0)), destination, shape, privateData, wake);
+    }
+
+    /** Ends the event thread. Everything that was handed out must be closed by now. */
+    public synchronized void close() {
+        if (!closed) {
+            closed = true;
+            events.stop();
+        }
+    }
+
+    synchronized EventThread.Watch watch(int fd, Runnable wake) throws IOException {
+        if (closed) {
+            throw new IOException("the node is closed");
+        }
+        return events.watch(fd, wake);
+    }
+
+    /** The context is valid only while an id refers to it, so {@link #release} must come before the id's close. */
+    synchronized Device acquire(IbvContext context) throws IOException {
+        Device device = devices.get(Natives.handle(context));
+        if (device == null) {
+            device = new Device(this, context);
+            devices.put(Natives.handle(context), device);
+        }
+        device.users++;
+        return device;
+    }
+
+    synchronized void release(Device device) {
+        if (--device.users == 0) {
+            devices.values().remove(device);
+            device.close();
+            deviceWasReleased = true;
+        }
+    }
+
+    synchronized void onIdClosed() {
+        if (deviceWasReleased || devices.isEmpty()) {
+            deviceWasReleased = false;
+            Natives.closeRemovedDevices();
+        }
+    }
+
+    /** A slab outlives many links, so it gets one hook for the node and not one for each registration. */
+    void deregisterBeforeFree(Slab slab) {
+        if (hookedSlabs.add(slab)) {
+            slab.beforeFree(() -> forget(slab));
+        }
+    }
+
+    void noteShortage(String reason) {
+        shortage = new Shortage(reason, System.nanoTime());
+    }
+
+    /** Throws if a registration has failed within the last {@code period}. */
+    void checkNoShortageWithin(Duration period) throws IOException {
+        Shortage last = shortage;
+        if (last != null && System.nanoTime() - last.atNanos() < period.toNanos()) {
+            throw new IOException(last.reason());
+        }
+    }
+
+    private synchronized void forget(Slab slab) {
+        hookedSlabs.remove(slab);
+        devices.values().forEach(device -> device.forget(slab));
+    }
+}

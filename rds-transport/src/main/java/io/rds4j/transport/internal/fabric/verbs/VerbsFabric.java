@@ -1,0 +1,85 @@
+package io.rds4j.transport.internal.fabric.verbs;
+
+import io.rds4j.transport.internal.fabric.Carrier;
+import io.rds4j.transport.internal.fabric.Fabric;
+import io.rds4j.transport.internal.fabric.FabricId;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves links onto RDMA. The acceptor listens on a port of its own for each set-up, and the dialler connects between the
+ * addresses of the TCP connection. Nothing is loaded or started until a link is tried on a host that has a device.
+ */
+public final class VerbsFabric implements Fabric {
+    /** About 1 MiB of receive buffers. Credits make a missing buffer a bug, so nobody retries. */
+    static final Shape SHAPE = new Shape(64, 16 * 1024, 64, false);
+
+    /** Long enough for the next link to go elsewhere, instead of failing on the same slab. */
+    private static final Duration PAUSE_AFTER_SHORTAGE = Duration.ofSeconds(5);
+
+    private final long lockedBytes;
+    private @Nullable Verbs verbs;
+    private boolean closed;
+
+    /** A fabric for a node whose send buffers, all of which may get pinned, come to {@code sendBufferBytes}. */
+    public VerbsFabric(long sendBufferBytes) {
+        lockedBytes = sendBufferBytes;
+    }
+
+    /** Throws an exception that names everything that this process lacks for RDMA. Any thread may call it. */
+    public void check() throws IOException {
+        open();
+    }
+
+    /** Like {@link #check()}, and {@code local} must be the wildcard or belong to a device. */
+    public void check(InetAddress local) throws IOException {
+        open().checkAddress(local);
+    }
+
+    @Override
+    public FabricId id() {
+        return FabricId.RDMA;
+    }
+
+    @Override
+    public Setup offer(Carrier carrier) throws IOException {
+        Verbs ready = openForLink();
+        ready.checkAddress(carrier.localAddress());
+        return new DiallerSetup(ready, carrier, SHAPE);
+    }
+
+    @Override
+    public Setup answer(Carrier carrier, byte[] offer) throws IOException {
+        Terms terms = Terms.decode(offer);
+        return AcceptorSetup.listen(openForLink(), carrier, terms, SHAPE);
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (verbs != null) {
+            verbs.close();
+        }
+    }
+
+    private Verbs openForLink() throws IOException {
+        if (!RdmaSupport.hasDevice()) {
+            throw new IOException(RdmaSupport.NO_DEVICE);
+        }
+        Verbs ready = open();
+        ready.checkNoShortageWithin(PAUSE_AFTER_SHORTAGE);
+        return ready;
+    }
+
+    private synchronized Verbs open() throws IOException {
+        if (closed) {
+            throw new IOException("the node is closed");
+        }
+        if (verbs == null) {
+            verbs = Verbs.open(lockedBytes);
+        }
+        return verbs;
+    }
+}

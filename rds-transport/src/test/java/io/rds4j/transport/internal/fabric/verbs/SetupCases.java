@@ -1,0 +1,114 @@
+package io.rds4j.transport.internal.fabric.verbs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import io.rds4j.fixtures.SoftRoce;
+import io.rds4j.transport.internal.fabric.Fabric;
+import io.rds4j.transport.internal.fabric.TestStream;
+import io.rds4j.transport.internal.ring.QueuePair;
+import io.rds4j.transport.internal.ring.QueuePairEnd;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Set-ups that go wrong. Each must say why, and leave nothing behind. */
+class SetupCases {
+    private static final int NONCE_OFFSET = 1;
+
+    private final VerbsFabric dialling = new VerbsFabric(0);
+    private final VerbsFabric accepting = new VerbsFabric(0);
+    private final Leaks leaks = new Leaks();
+    private final TestStream.Pair streams = TestStream.connect(SoftRoce.address());
+    private final Fabric.Setup offer = dialling.offer(streams.dialler().carrier());
+
+    SetupCases() throws IOException {}
+
+    @AfterEach
+    void nothingIsLeft() throws IOException {
+        offer.close();
+        dialling.close();
+        accepting.close();
+        streams.close();
+        leaks.assertNone();
+    }
+
+    @Test
+    void aWrongNonceIsTurnedAwayAndTheRightOneStillGetsIn() throws IOException {
+        Fabric.Setup answer = answer(offer.message());
+        Fabric.Setup stranger = dialling.offer(streams.dialler().carrier());
+        stranger.onAnswer(withWrongNonce(answer.message()));
+
+        assertThatIOException().isThrownBy(() -> finish(stranger)).withMessageContaining("nonce");
+
+        offer.onAnswer(answer.message());
+        List.of(finish(offer), finish(answer)).forEach(QueuePair::close);
+    }
+
+    @Test
+    void anAcceptorThatDidNotReadTheOfferIsNotTrusted() throws IOException {
+        Fabric.Setup answer = answer(withWrongNonce(offer.message()));
+        offer.onAnswer(answer.message());
+
+        assertThatIOException().isThrownBy(() -> finish(offer)).withMessageContaining("someone other");
+
+        answer.close();
+        assertThat(streams.dialler().isOpen()).isTrue();
+    }
+
+    @Test
+    void anAcceptorThatHasGivenUpRefuses() throws IOException {
+        Fabric.Setup answer = answer(offer.message());
+        answer.close();
+        offer.onAnswer(answer.message());
+
+        assertThatIOException().isThrownBy(() -> finish(offer)).withMessageContaining("nothing accepts");
+    }
+
+    @Test
+    void bothEndsMayGiveUpAfterAnyStep() throws IOException {
+        for (int steps = 0; steps < 3; steps++) {
+            Fabric.Setup attempt = dialling.offer(streams.dialler().carrier());
+            Fabric.Setup answer = answer(attempt.message());
+            attempt.onAnswer(answer.message());
+            QueuePair early = null;
+            for (int step = 0; step < steps && early == null; step++) {
+                QueuePairEnd.awaitWake(streams.dialler());
+                early = attempt.poll();
+            }
+            attempt.close();
+            answer.close();
+            if (early != null) {
+                early.close();
+                break;
+            }
+            assertThat(streams.dialler().isOpen()).isTrue();
+        }
+    }
+
+    @Test
+    void anAddressWithoutADeviceIsNamed() throws IOException {
+        assertThatIOException()
+                .isThrownBy(() -> dialling.check(InetAddress.getLoopbackAddress()))
+                .withMessageContaining("no RDMA device has the address 127.0.0.1");
+        assertThatIOException()
+                .isThrownBy(() -> dialling.check(InetAddress.getAllByName("::1")[0]))
+                .withMessageContaining("IPv4");
+        dialling.check(InetAddress.getByName("0.0.0.0"));
+    }
+
+    private Fabric.Setup answer(byte[] message) throws IOException {
+        return accepting.answer(streams.acceptor().carrier(), message);
+    }
+
+    private static byte[] withWrongNonce(byte[] terms) {
+        terms[NONCE_OFFSET] ^= 1;
+        return terms;
+    }
+
+    private static QueuePair finish(Fabric.Setup setup) throws IOException {
+        return Polling.until(setup::poll);
+    }
+}
