@@ -154,9 +154,3 @@ OURS(void, migrate, jlong id, jlong channel) {
 OURS(jint, eventChannelFd, jlong channel) {
     return AS(rdma_event_channel, channel)->fd;
 }
-
-/* Listing the devices makes librdmacm close those that are gone, which the kernel may be waiting for. */
-OURS(void, closeRemovedDevices) {
-    struct ibv_context **devices = rdma_get_devices(NULL);
-    if (devices) rdma_free_devices(devices);
-}

@@ -185,7 +185,6 @@ final class CmId {
             }
             Cleanup.quietly(id::destroyId);
             Cleanup.quietly(channel::destroyEventChannel);
-            verbs.onIdClosed();
         }
     }
 }

@@ -35,8 +35,6 @@ final class Natives {
 
     static native int completionChannelFd(long completionChannel);
 
-    static native void closeRemovedDevices();
-
     static native void setMinRnrTimer(long queuePair, int code) throws IOException;
 
     static native void postOperations(long queuePair, long operationsAddress, int count, long id) throws IOException;

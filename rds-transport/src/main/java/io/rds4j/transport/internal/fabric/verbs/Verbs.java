@@ -21,7 +21,6 @@ public final class Verbs {
     private final EventThread events;
     private final Map<Long, Device> devices = new HashMap<>();
     private final Set<Slab> hookedSlabs = ConcurrentHashMap.newKeySet();
-    private boolean deviceWasReleased;
     private boolean closed;
     private volatile @Nullable Shortage shortage;
 
@@ -93,14 +92,6 @@ public final class Verbs {
         if (--device.users == 0) {
             devices.values().remove(device);
             device.close();
-            deviceWasReleased = true;
-        }
-    }
-
-    synchronized void onIdClosed() {
-        if (deviceWasReleased || devices.isEmpty()) {
-            deviceWasReleased = false;
-            Natives.closeRemovedDevices();
         }
     }
 

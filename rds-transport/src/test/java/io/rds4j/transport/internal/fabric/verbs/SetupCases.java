@@ -28,6 +28,7 @@ class SetupCases {
 
     @AfterEach
     void nothingIsLeft() throws IOException {
+        SoftRoce.limitLockedMemory("unlimited");
         offer.close();
         dialling.close();
         accepting.close();
@@ -86,6 +87,31 @@ class SetupCases {
             }
             assertThat(streams.dialler().isOpen()).isTrue();
         }
+    }
+
+    @Test
+    void aDiallerThatCannotPinItsRingNamesTheLimit() throws IOException {
+        Fabric.Setup answer = answer(offer.message());
+        SoftRoce.limitLockedMemory("500000");
+        offer.onAnswer(answer.message());
+
+        assertThatIOException().isThrownBy(() -> finish(offer)).withMessageContaining("locked-memory limit");
+
+        answer.close();
+    }
+
+    @Test
+    void anAcceptorThatCannotPinItsRingTellsTheDiallerWhy() throws IOException {
+        Fabric.Setup answer = answer(offer.message());
+        SoftRoce.limitLockedMemory("1500000"); // Both ends are in this process, and the dialler's ring comes first.
+        offer.onAnswer(answer.message());
+
+        assertThatIOException()
+                .isThrownBy(() -> finish(offer))
+                .withMessageContainingAll("the peer refused", "locked-memory limit");
+
+        assertThatIOException().isThrownBy(() -> finish(answer));
+        answer.close();
     }
 
     @Test

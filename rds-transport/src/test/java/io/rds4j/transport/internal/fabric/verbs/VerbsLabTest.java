@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.fabric.verbs;
 
 import io.rds4j.fixtures.Lab;
+import io.rds4j.fixtures.SoftRoce;
 import java.util.List;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
@@ -13,7 +14,7 @@ class VerbsLabTest {
     List<DynamicTest> onSoftRoce() {
         String cases =
                 Lab.junit(VerbsQueuePairCases.class, SetupCases.class, ConnectionCases.class, OperationCases.class);
-        return Lab.run(Lab.softRoceGuest().address("10.77.0.3/24").command(cases))
+        return Lab.run(Lab.softRoceGuest().address("10.77.0.3/24").command(SoftRoce.subjectToLockedMemoryLimit(cases)))
                 .cases();
     }
 }
