@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.ring;
 
+import io.rds4j.transport.internal.wire.Greeting;
 import java.io.IOException;
 import org.agrona.DirectBuffer;
 
@@ -11,8 +12,8 @@ import org.agrona.DirectBuffer;
  * one, and no call blocks. After any exception only {@link #close} is called.
  */
 public interface QueuePair {
-    /** The least depth. With 16, neither end could gather the 16 used buffers that it takes to grant any. */
-    int MIN_DEPTH = 32;
+    /** The least depth. */
+    int MIN_DEPTH = Greeting.MIN_DEPTH;
 
     /** The most payload that a frame can carry. */
     int MAX_FRAME_BYTES = 64 * 1024;
@@ -20,7 +21,7 @@ public interface QueuePair {
     /** Receive buffers at each end. At most that many sends are outstanding. */
     int depth();
 
-    /** Payload bytes per frame, besides the header. The same at both ends. */
+    /** Payload bytes per frame, besides the header: the same at both ends, and enough for a congestion map. */
     int frameBytes();
 
     /**

@@ -1,0 +1,34 @@
+package io.rds4j.transport.internal.core;
+
+import java.util.concurrent.TimeUnit;
+import java.util.random.RandomGenerator;
+
+/** Growing, jittered pauses between attempts, so that many nodes do not redial in step. */
+final class Backoff {
+    private static final long FIRST_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
+    private static final long LONGEST_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final RandomGenerator random;
+    private final long longestNanos;
+    private long ceilingNanos = FIRST_NANOS;
+
+    Backoff(Engine engine) {
+        random = engine.random();
+        longestNanos =
+                Math.max(FIRST_NANOS, Math.min(LONGEST_NANOS, engine.limits().deliveryTimeoutNanos() / 8));
+    }
+
+    long nextNanos() {
+        long pauseNanos = random.nextLong(ceilingNanos / 2, ceilingNanos);
+        ceilingNanos = Math.min(2 * ceilingNanos, longestNanos);
+        return pauseNanos;
+    }
+
+    boolean isFresh() {
+        return ceilingNanos == FIRST_NANOS;
+    }
+
+    void reset() {
+        ceilingNanos = FIRST_NANOS;
+    }
+}

@@ -1,0 +1,191 @@
+package io.rds4j.transport.internal.core;
+
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** A bound socket, as the engine sees it: one inbox, and one flow per address that it sends to. */
+public final class Endpoint {
+    public static final int DEFAULT_SEND_LIMIT_BYTES = 2 * 1024 * 1024;
+    public static final int DEFAULT_RECEIVE_LIMIT_BYTES = 4 * 1024 * 1024;
+
+    /** The port of the node's own endpoints, which only ping. */
+    public static final int PING_PORT = 0;
+
+    /** How many idle flows are kept only because the application or the peer has yet to hear of a loss. */
+    private static final int MAX_REMEMBERED_FLOWS = 4096;
+
+    /** Told in the engine's turn, so it must be quick. */
+    public interface Observer {
+        /** These datagrams have been given up. The message is lent, unless the observer retains it. */
+        void onUndelivered(Message message, Failure failure);
+
+        /** A destination's whole backlog has just been reported, because the delivery timeout passed. */
+        void onUnreachable(Failure failure);
+    }
+
+    private final Engine engine;
+    private final InetSocketAddress address;
+    private final @Nullable InetAddress boundIp;
+    private final Observer observer;
+    private final Inbox inbox;
+    private final Map<InetSocketAddress, Flow> flows = new LinkedHashMap<>();
+    /** The same flows for senders to look up. The other map keeps their order, and so a simulation repeatable. */
+    private final Map<InetSocketAddress, Flow> published = new ConcurrentHashMap<>();
+
+    private final Set<Flow> remembered = new LinkedHashSet<>();
+    private final Set<Flow> outlastedLinger = new HashSet<>();
+    private @Nullable Failure forgottenFailure;
+    private volatile int sendLimitBytes = DEFAULT_SEND_LIMIT_BYTES;
+    private int lingers;
+
+    Endpoint(Engine engine, InetSocketAddress address, Observer observer) {
+        this.engine = engine;
+        this.address = address;
+        this.observer = observer;
+        boundIp = address.getAddress().isAnyLocalAddress() ? null : address.getAddress();
+        inbox = new Inbox(engine, address.getPort(), DEFAULT_RECEIVE_LIMIT_BYTES);
+    }
+
+    /** Any thread may call this. */
+    public InetSocketAddress address() {
+        return address;
+    }
+
+    /** Any thread may call this. */
+    public Inbox inbox() {
+        return inbox;
+    }
+
+    /** Each flow's budget. Any thread may call this. */
+    public int sendLimitBytes() {
+        return sendLimitBytes;
+    }
+
+    public void setSendLimitBytes(int bytes) {
+        sendLimitBytes = bytes;
+        List.copyOf(flows.values()).forEach(Flow::wakeWaiters);
+    }
+
+    /** The flow to {@code to}, which is opened if need be. The endpoint must not be closed. */
+    public Flow flowTo(InetSocketAddress to) {
+        Flow flow = flows.get(to);
+        if (flow == null) {
+            flow = engine.routes().openFlow(this, to);
+            flows.put(to, flow);
+            published.put(to, flow);
+        }
+        return flow;
+    }
+
+    /** Any thread may call this. */
+    public @Nullable Flow existingFlowTo(InetSocketAddress to) {
+        return published.get(to);
+    }
+
+    public Collection<Flow> flows() {
+        return Collections.unmodifiableCollection(flows.values());
+    }
+
+    /** A failure that nobody asked about before its flow had to be forgotten. It is returned once. */
+    public @Nullable Failure takeForgottenFailure() {
+        Failure failure = forgottenFailure;
+        forgottenFailure = null;
+        return failure;
+    }
+
+    /** Gives what has been sent {@code lingerNanos} to arrive, reports the rest, and then runs {@code then}. */
+    public void linger(long lingerNanos, Runnable then) {
+        lingers++;
+        // At exit each send lingers anew, and one dead destination must not cost the whole time again and again.
+        List.copyOf(outlastedLinger).forEach(Endpoint::endLinger);
+        Settlement settlement = new Settlement(flows.values());
+        Timers.Timer end = engine.timers().newTimer(() -> {
+            List<Flow> late = settlement.unsettled();
+            settlement.abandon();
+            for (Flow flow : late) {
+                outlastedLinger.add(flow);
+                endLinger(flow);
+            }
+            lingers--;
+            then.run();
+        });
+        end.armWithin(settlement.isDone() ? 0 : lingerNanos);
+        settlement.waiters().add(() -> end.armWithin(0)); // Not at once: a flow is in the middle of settling.
+        settlement.unsettled().forEach(Flow::dialNow);
+    }
+
+    /** Stops receiving and accepting at once, lingers, and then runs {@code then}. */
+    public void close(long lingerNanos, Runnable then) {
+        engine.unbind(this);
+        inbox.close();
+        for (Flow flow : flows.values()) {
+            flow.backlog().close(false);
+            flow.wakeWaiters();
+        }
+        linger(lingerNanos, () -> {
+            flows.values().forEach(Flow::retire);
+            flows.clear();
+            published.clear();
+            remembered.clear();
+            outlastedLinger.clear();
+            engine.onPortClosed(address.getPort());
+            then.run();
+        });
+    }
+
+    /** The one local address that its connections must have, or null for any. */
+    @Nullable
+    InetAddress boundIp() {
+        return boundIp;
+    }
+
+    Observer observer() {
+        return observer;
+    }
+
+    boolean isLingering() {
+        return lingers > 0;
+    }
+
+    /** Retires a flow that has long been unused, unless it remembers a loss. */
+    void onIdle(Flow flow, boolean remembersLoss) {
+        remembered.remove(flow);
+        if (!remembersLoss) {
+            retire(flow);
+            return;
+        }
+        remembered.add(flow);
+        if (remembered.size() > MAX_REMEMBERED_FLOWS) {
+            Flow oldest = remembered.iterator().next();
+            remembered.remove(oldest);
+            retire(oldest);
+        }
+    }
+
+    private void retire(Flow flow) {
+        if (flow.backlog().close(true)) {
+            Failure untold = flow.fates().untoldFailure();
+            if (untold != null) {
+                forgottenFailure = Settlement.graver(forgottenFailure, untold);
+            }
+            flows.remove(flow.address());
+            published.remove(flow.address());
+            outlastedLinger.remove(flow);
+            flow.retire();
+        }
+    }
+
+    private static void endLinger(Flow flow) {
+        flow.giveUp(Failure.Cause.CLOSED, "the linger time ran out: " + flow.describeHoldUp());
+    }
+}

@@ -1,0 +1,325 @@
+package io.rds4j.transport.internal.core;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.cong.internal.Budget;
+import io.rds4j.stats.internal.Counter;
+import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.buffer.BufferPool;
+import io.rds4j.transport.internal.wire.Greeting;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.random.RandomGenerator;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jctools.queues.varhandle.MpscUnboundedVarHandleArrayQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One node's protocol state. Its host advances the time, and then calls {@link #poll}, {@link #runTimers} and {@link
+ * #flush} as it sees fit, one thread at a time.
+ */
+public final class Engine {
+    /** How long a quiet link is still polled, if that is cheap, while another is busier. */
+    private static final long WARM_NANOS = 1_000_000;
+
+    private final UUID nodeId;
+    private final Limits limits;
+    private final Host host;
+    private final Counters counters;
+    private final RandomGenerator random;
+    private final Timers timers = new Timers();
+    private final BufferPool<Message> pool;
+    private final Budget sendBudget;
+    private final Budget receiveBudget;
+    private final Routes routes;
+    private final Timers.Timer trimTimer;
+    private final Queue<Signal> signals = new MpscUnboundedVarHandleArrayQueue<>(256);
+    private final Int2ObjectHashMap<List<Endpoint>> endpointsByPort = new Int2ObjectHashMap<>();
+    private final Map<UUID, List<Connection>> connectionsByNode = new LinkedHashMap<>();
+    private final List<Connection> polled = new ArrayList<>();
+    private final ArrayDeque<Connection> transmitting = new ArrayDeque<>();
+    private final Waiters quietWaiters = new Waiters();
+    private @Nullable Connection busiest;
+    private int connectionCount;
+    private int linkCount;
+    private boolean exiting;
+    private boolean shuttingDown;
+
+    /** Tokens come from {@code random}, so outside a simulation it must be a secure one. */
+    public Engine(Limits limits, Host host, Counters counters, RandomGenerator random) {
+        this.limits = limits;
+        this.host = host;
+        this.counters = counters;
+        this.random = random;
+        nodeId = new UUID(random.nextLong(), random.nextLong());
+        pool = new BufferPool<>(limits.bufferBytes(), Message::new);
+        sendBudget = new Budget(limits.bufferBytes() / 2);
+        receiveBudget = new Budget(limits.bufferBytes() / 2);
+        routes = new Routes(this);
+        trimTimer = timers.newTimer(this::trimPool);
+        trimTimer.armWithin(Limits.IDLE_NANOS);
+    }
+
+    public UUID nodeId() {
+        return nodeId;
+    }
+
+    public Limits limits() {
+        return limits;
+    }
+
+    public Host host() {
+        return host;
+    }
+
+    public Counters counters() {
+        return counters;
+    }
+
+    public Timers timers() {
+        return timers;
+    }
+
+    public BufferPool<Message> pool() {
+        return pool;
+    }
+
+    public Budget sendBudget() {
+        return sendBudget;
+    }
+
+    public Budget receiveBudget() {
+        return receiveBudget;
+    }
+
+    /** What this node says of itself in a handshake, given what its host can carry. */
+    public Greeting.Terms terms(int depth, int frameBytes, int fabrics) {
+        long heartbeatMillis = Math.min(TimeUnit.NANOSECONDS.toMillis(limits.heartbeatNanos()), Integer.MAX_VALUE);
+        return new Greeting.Terms(nodeId, depth, frameBytes, (int) heartbeatMillis, fabrics);
+    }
+
+    /** A signal that runs {@code action} in the engine. */
+    public Signal newSignal(Runnable action) {
+        return new Signal(signals, action);
+    }
+
+    /** Opens a socket. The host has made sure that the address is free. */
+    public Endpoint bind(InetSocketAddress address, Endpoint.Observer observer) {
+        Endpoint endpoint = new Endpoint(this, address, observer);
+        if (address.getPort() != Endpoint.PING_PORT) {
+            endpointsByPort
+                    .computeIfAbsent(address.getPort(), port -> new ArrayList<>(1))
+                    .add(endpoint);
+        }
+        return endpoint;
+    }
+
+    /** The open socket that a datagram for {@code localIp} and {@code port} belongs to. */
+    public @Nullable Endpoint endpointAt(InetAddress localIp, int port) {
+        List<Endpoint> endpoints = endpointsByPort.get(port);
+        for (int i = 0; endpoints != null && i < endpoints.size(); i++) {
+            InetAddress boundIp = endpoints.get(i).boundIp();
+            if (boundIp == null || boundIp.equals(localIp)) {
+                return endpoints.get(i);
+            }
+        }
+        return null;
+    }
+
+    /** A copy of the open sockets. */
+    public List<Endpoint> endpoints() {
+        return endpointsByPort.values().stream().flatMap(List::stream).toList();
+    }
+
+    /** A copy of the connections. */
+    public List<Connection> connections() {
+        return connectionsByNode.values().stream().flatMap(List::stream).toList();
+    }
+
+    /** Why there can be no further connection just now, or null if there can. */
+    public @Nullable String obstacleToNewConnection() {
+        if (shuttingDown) {
+            return "the node is closing";
+        }
+        return connectionCount < limits.maxConnections()
+                ? null
+                : "the node has its " + limits.maxConnections() + " connections: raise maxConnections";
+    }
+
+    /** Registers a new connection, which removes itself when it ends. */
+    public void add(Connection connection) {
+        connectionsByNode
+                .computeIfAbsent(connection.peer().node(), node -> new ArrayList<>(1))
+                .add(connection);
+        connectionCount++;
+        counters.increment(Counter.CONNECTIONS_OPENED);
+    }
+
+    /** Whether a signal is waiting. Any thread may call this. */
+    public boolean hasSignals() {
+        return !signals.isEmpty();
+    }
+
+    /** Whether some link is not being polled, so that only its fabric's wake-up would reveal what it has. */
+    public boolean hasArmedLinks() {
+        return polled.size() < linkCount || polled.isEmpty();
+    }
+
+    /** Whether some link is being polled, so that its fabric need not wake anyone. */
+    public boolean hasPolledLinks() {
+        return !polled.isEmpty();
+    }
+
+    /** Polls the links that are ready or were lately, and tells whether anything had happened. */
+    public boolean poll() {
+        boolean happened = false;
+        for (int i = 0; i < polled.size(); i++) {
+            Connection connection = polled.get(i);
+            if (connection.poll()) {
+                happened = true;
+                busiest = connection;
+            }
+        }
+        armLinks(false);
+        return happened;
+    }
+
+    /** Prepares to sleep: returns true if every link will wake the host, and false if there is more to do first. */
+    public boolean arm() {
+        armLinks(true);
+        return polled.isEmpty() && transmitting.isEmpty();
+    }
+
+    public void runTimers() {
+        timers.runDue();
+    }
+
+    /** Acts on the signals raised so far, and transmits what is ready. */
+    public void flush() {
+        // Counted first: a sender that keeps pace with us must not keep us here.
+        for (int left = signals.isEmpty() ? 0 : signals.size(); left > 0; left--) {
+            signals.remove().run();
+        }
+        for (Connection connection; (connection = transmitting.poll()) != null; ) {
+            connection.transmit();
+            connection.transmitting = false;
+        }
+    }
+
+    /** The process may end at any moment now, so no ack waits any more. */
+    public void beginExit() {
+        exiting = true;
+        connections().forEach(Connection::acknowledgeNow);
+    }
+
+    /** Says goodbye to every peer, and wakes {@code then} once no connection is left. */
+    public void shutDown(Runnable then) {
+        shuttingDown = true;
+        trimTimer.cancel();
+        quietWaiters.add(then);
+        connections().forEach(Connection::shutDown);
+        wakeIfQuiet();
+    }
+
+    RandomGenerator random() {
+        return random;
+    }
+
+    Routes routes() {
+        return routes;
+    }
+
+    boolean isExiting() {
+        return exiting;
+    }
+
+    /** Whether a flow may be short of room because of other flows. */
+    boolean isSendMemoryTight() {
+        int largestBytes = BufferPool.capacityFor(limits.maxDatagramBytes());
+        return sendBudget.usedBytes() + largestBytes > limits.bufferBytes() * 3 / 8;
+    }
+
+    List<Connection> connectionsTo(UUID node) {
+        return connectionsByNode.getOrDefault(node, List.of());
+    }
+
+    void remove(Connection connection) {
+        List<Connection> siblings =
+                requireNonNull(connectionsByNode.get(connection.peer().node()));
+        siblings.remove(connection);
+        if (siblings.isEmpty()) {
+            connectionsByNode.remove(connection.peer().node());
+        }
+        connectionCount--;
+        counters.increment(Counter.CONNECTIONS_CLOSED);
+        endpoints().forEach(endpoint -> endpoint.inbox().forget(connection));
+        wakeIfQuiet();
+    }
+
+    void unbind(Endpoint endpoint) {
+        int port = endpoint.address().getPort();
+        List<Endpoint> siblings = endpointsByPort.get(port);
+        if (siblings != null && siblings.remove(endpoint) && siblings.isEmpty()) {
+            endpointsByPort.remove(port);
+        }
+    }
+
+    void onPortClosed(int port) {
+        connections().forEach(connection -> connection.onPortClosed(port));
+    }
+
+    void countLink(boolean up) {
+        linkCount += up ? 1 : -1;
+    }
+
+    void startPolling(Connection connection) {
+        if (!connection.polled) {
+            connection.polled = true;
+            polled.add(connection);
+        }
+    }
+
+    void scheduleTransmit(Connection connection) {
+        if (!connection.transmitting) {
+            connection.transmitting = true;
+            transmitting.add(connection);
+        }
+    }
+
+    /** The busiest link stays polled, as asking it directly is quicker than asking the selector first. */
+    private void armLinks(boolean all) {
+        for (int i = polled.size() - 1; i >= 0; i--) {
+            Connection connection = polled.get(i);
+            if ((all || !isWorthPolling(connection)) && connection.arm()) {
+                connection.polled = false;
+                polled.set(i, polled.get(polled.size() - 1));
+                polled.remove(polled.size() - 1);
+            }
+        }
+    }
+
+    private boolean isWorthPolling(Connection connection) {
+        return connection == busiest
+                ? connection.isUp()
+                : connection.pollsCheaply() && timers.nowNanos() - connection.heardNanos() < WARM_NANOS;
+    }
+
+    private void wakeIfQuiet() {
+        if (connectionCount == 0) {
+            quietWaiters.wakeAll();
+        }
+    }
+
+    private void trimPool() {
+        pool.trim();
+        trimTimer.armWithin(Limits.IDLE_NANOS);
+    }
+}

@@ -1,0 +1,236 @@
+package io.rds4j.transport.internal.core;
+
+import io.rds4j.cong.internal.Budget;
+import io.rds4j.stats.internal.Counter;
+import io.rds4j.transport.internal.buffer.BufferPool;
+import io.rds4j.transport.internal.buffer.SpinLock;
+import java.net.InetSocketAddress;
+import java.util.LinkedHashSet;
+import java.util.Queue;
+import java.util.Set;
+import org.jctools.queues.varhandle.SpscUnboundedVarHandleArrayQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a socket has been delivered and has not read. The engine adds whole messages; readers take one datagram at a
+ * time between {@link #lockNext} and {@link #unlock}, from any thread, and never wait for the engine.
+ */
+public final class Inbox {
+    private final Engine engine;
+    private final Queue<Message> queue = new SpscUnboundedVarHandleArrayQueue<>(64);
+    private final Budget.Account account;
+    private final Waiters waiters = new Waiters();
+    private final Set<Connection> pausedPeers = new LinkedHashSet<>();
+    private final Signal drained;
+    private final Timers.Timer memoryTimer;
+    private final int port;
+    private volatile int limitBytes;
+    private volatile boolean pausing;
+    private int refusedBytes;
+    private @Nullable InetSocketAddress onlySource;
+    private boolean closed;
+
+    private final SpinLock readLock = new SpinLock();
+
+    /** The head of the queue. It stays there until it is used up, so that {@link #isReadable} needs no lock. */
+    private @Nullable Message current;
+
+    private int position;
+    private int datagramsRead;
+
+    Inbox(Engine engine, int port, int limitBytes) {
+        this.engine = engine;
+        this.port = port;
+        this.limitBytes = limitBytes;
+        account = engine.receiveBudget().newAccount();
+        drained = engine.newSignal(this::resumeIfDrained);
+        memoryTimer = engine.timers().newTimer(this::resumeIfDrained);
+    }
+
+    /** Any thread may call this. */
+    public boolean isReadable() {
+        return !queue.isEmpty();
+    }
+
+    /** If there is a datagram, keeps other readers out until {@link #unlock} and returns its message. */
+    public @Nullable Message lockNext() {
+        readLock.lock();
+        Message message = current;
+        if (message == null) {
+            message = queue.peek();
+            current = message;
+            if (message == null) {
+                readLock.unlock();
+            }
+        }
+        return message;
+    }
+
+    /** The length of the locked datagram. */
+    public int length(Message message) {
+        return message.datagramLength(position);
+    }
+
+    /** Where the locked datagram starts in its message's buffer. */
+    public int offset(Message message) {
+        return message.offset() + message.datagramStart(position);
+    }
+
+    /** Whether the sender gave up on datagrams just before the locked one. */
+    public boolean followsGap(Message message) {
+        return message.followsGap && datagramsRead == 0;
+    }
+
+    /** Removes the locked datagram, of {@code length} bytes. Its message may be gone after this. */
+    public void consume(Message message, int length) {
+        position = message.datagramStart(position) + length;
+        if (++datagramsRead == message.datagrams) {
+            removeCurrent(message);
+        }
+    }
+
+    public void unlock() {
+        readLock.unlock();
+    }
+
+    /** Drops a reference to one of this inbox's messages, from any thread, and lets senders go on if that made room. */
+    public void release(Message message) {
+        message.release();
+        if (pausing && isBelowHalf()) {
+            drained.raise();
+            engine.host().wake();
+        }
+    }
+
+    /** Woken by each delivery, and by the close. */
+    public Waiters waiters() {
+        return waiters;
+    }
+
+    /** Any thread may call this. */
+    public int limitBytes() {
+        return limitBytes;
+    }
+
+    public void setLimitBytes(int bytes) {
+        limitBytes = bytes;
+        resumeIfDrained();
+    }
+
+    /** The memory that unread and half-arrived messages take. */
+    public long queuedBytes() {
+        return account.heldBytes();
+    }
+
+    /** Whether any sender has been told to pause. */
+    public boolean isCongested() {
+        return pausing;
+    }
+
+    /** From now on drops all but what comes from {@code source}, and at once all that is queued, as the JDK does. */
+    public void connect(InetSocketAddress source) {
+        onlySource = source;
+        engine.counters().add(Counter.DATAGRAMS_FILTERED, discardAll());
+    }
+
+    public void disconnect() {
+        onlySource = null;
+    }
+
+    /** Memory for a whole message, or null if it must be refused, in which case {@code from} has been paused. */
+    @Nullable
+    Message reserve(int bytes, Connection from) {
+        boolean full = account.heldBytes() >= 2L * limitBytes;
+        Message message = full ? null : engine.pool().acquire(bytes, account);
+        if (message == null) {
+            int capacity = BufferPool.capacityFor(bytes);
+            refusedBytes = refusedBytes == 0 ? capacity : Math.min(refusedBytes, capacity);
+            pause(from);
+        }
+        return message;
+    }
+
+    /** Takes over a message from {@link #reserve}. */
+    void deliver(Message message, Connection from) {
+        if (onlySource != null && !onlySource.equals(message.source)) {
+            engine.counters().add(Counter.DATAGRAMS_FILTERED, message.datagrams);
+            release(message);
+            return;
+        }
+        queue.add(message);
+        waiters.wakeAll();
+        if (account.heldBytes() > limitBytes) {
+            pause(from);
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    void close() {
+        closed = true;
+        engine.counters().add(Counter.DATAGRAMS_UNREAD_AT_CLOSE, discardAll());
+        resume();
+        waiters.wakeAll();
+    }
+
+    void forget(Connection connection) {
+        pausedPeers.remove(connection);
+    }
+
+    /** Only those who send to this port are told, so a slow reader costs the other peers nothing. */
+    private void pause(Connection peer) {
+        if (pausedPeers.add(peer)) {
+            peer.announceCongestion(port, true);
+        }
+        if (!pausing) {
+            pausing = true;
+            engine.counters().increment(Counter.PORTS_PAUSED);
+        }
+        // Read after the flag is set: either the reader sees the flag, or we see what it has freed.
+        if (isBelowHalf()) {
+            memoryTimer.armWithin(refusedBytes == 0 ? 0 : Limits.MEMORY_RETRY_NANOS);
+        }
+    }
+
+    private void resumeIfDrained() {
+        if (!pausing || !isBelowHalf()) {
+            return;
+        }
+        if (account.fits(refusedBytes)) {
+            resume();
+        } else {
+            memoryTimer.armWithin(Limits.MEMORY_RETRY_NANOS);
+        }
+    }
+
+    private void resume() {
+        pausing = false;
+        refusedBytes = 0;
+        memoryTimer.cancel();
+        pausedPeers.forEach(peer -> peer.announceCongestion(port, false));
+        pausedPeers.clear();
+    }
+
+    private boolean isBelowHalf() {
+        return account.heldBytes() < limitBytes / 2;
+    }
+
+    private long discardAll() {
+        long datagrams = 0;
+        for (Message message; (message = lockNext()) != null; unlock()) {
+            datagrams += message.datagrams - datagramsRead;
+            removeCurrent(message);
+        }
+        return datagrams;
+    }
+
+    private void removeCurrent(Message message) {
+        current = null;
+        position = 0;
+        datagramsRead = 0;
+        queue.remove();
+        release(message);
+    }
+}

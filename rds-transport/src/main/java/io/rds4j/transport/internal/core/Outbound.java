@@ -1,0 +1,141 @@
+package io.rds4j.transport.internal.core;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.stats.internal.Counter;
+import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.wire.Header;
+import io.rds4j.transport.internal.wire.Kind;
+import java.net.ProtocolException;
+import java.util.ArrayDeque;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A connection's sending half: takes from its flows in turn, numbers their messages, and keeps them until acked. */
+public final class Outbound {
+    private final Counters counters;
+    private final ArrayDeque<Flow> line = new ArrayDeque<>(2);
+    private final ArrayDeque<Message> unacknowledged = new ArrayDeque<>(2);
+    private long nextSequence = 1;
+    private long acknowledged;
+    private long lastAckRequest;
+
+    Outbound(Counters counters) {
+        this.counters = counters;
+    }
+
+    /** Numbers the next message, if any flow has one. */
+    public boolean next(Outgoing outgoing) {
+        for (Flow flow; (flow = line.poll()) != null; ) {
+            flow.inLine = false;
+            Message message = flow.takeMessage();
+            if (message != null) {
+                if (flow.backlog().leftMore()) {
+                    addToLine(flow);
+                }
+                number(message, flow, outgoing);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Settles every message up to {@code ack}, and tells whether that was news. */
+    public boolean acknowledge(long ack) throws ProtocolException {
+        if (ack == acknowledged) {
+            return false;
+        }
+        if (ack < acknowledged || ack >= nextSequence) {
+            throw new ProtocolException("the peer acknowledged message " + ack + ", but only " + (acknowledged + 1)
+                    + " to " + (nextSequence - 1) + " are outstanding");
+        }
+        acknowledged = ack;
+        while (!unacknowledged.isEmpty() && unacknowledged.element().sequence <= ack) {
+            Message message = unacknowledged.remove();
+            requireNonNull(message.flow).onAcknowledged(message);
+        }
+        return true;
+    }
+
+    /** Returns everything above the last ack, which must be exact and final, to its flows, and reuses the numbers. */
+    public void takeBack() {
+        counters.add(Counter.MESSAGES_TAKEN_BACK, unacknowledged.size());
+        for (Message message; (message = unacknowledged.pollLast()) != null; ) {
+            requireNonNull(message.flow).onTakenBack(message);
+        }
+        nextSequence = acknowledged + 1;
+        lastAckRequest = acknowledged;
+    }
+
+    public boolean hasWaitingFlows() {
+        return !line.isEmpty();
+    }
+
+    /** The number that the next message will get. */
+    public long nextSequence() {
+        return nextSequence;
+    }
+
+    public int unacknowledgedMessages() {
+        return unacknowledged.size();
+    }
+
+    /** The flow of the message just after the ack, unless that message has been given up. */
+    @Nullable
+    Flow flowAfterAck() {
+        Message oldest = unacknowledged.peek();
+        return oldest != null && oldest.sequence == acknowledged + 1 ? oldest.flow : null;
+    }
+
+    /** Whether an ack is outstanding that nothing has asked for yet. If so, the caller must ask. */
+    boolean claimAckRequest() {
+        if (unacknowledged.isEmpty() || lastAckRequest == nextSequence - 1) {
+            return false;
+        }
+        lastAckRequest = nextSequence - 1;
+        return true;
+    }
+
+    void addToLine(Flow flow) {
+        if (!flow.inLine) {
+            flow.inLine = true;
+            line.add(flow);
+        }
+    }
+
+    void removeFromLine(Flow flow) {
+        if (flow.inLine) {
+            flow.inLine = false;
+            line.remove(flow);
+        }
+    }
+
+    /** Hands over one flow's messages, oldest first. Their numbers stay used. */
+    List<Message> remove(Flow flow) {
+        List<Message> removed =
+                unacknowledged.stream().filter(message -> message.flow == flow).toList();
+        unacknowledged.removeIf(message -> message.flow == flow);
+        return removed;
+    }
+
+    private void number(Message message, Flow flow, Outgoing outgoing) {
+        int sourcePort = flow.endpoint().address().getPort();
+        message.sequence = nextSequence++;
+        unacknowledged.add(message);
+        Header header = outgoing.begin(message, message.length)
+                .sequence(message.sequence)
+                .ports(sourcePort, sourcePort == Endpoint.PING_PORT ? Endpoint.PING_PORT : flow.remotePort())
+                .kind(message.packed ? Kind.PACKED : Kind.PLAIN);
+        if (message.followsGap) {
+            header.mark(Header.FOLLOWS_GAP);
+        }
+        if (flow.wantsAckFor(message)) {
+            header.flags(Header.ACK_REQUIRED);
+            lastAckRequest = message.sequence;
+            counters.increment(Counter.ACKS_REQUESTED);
+        }
+        counters.increment(Counter.MESSAGES_SENT);
+        counters.add(Counter.DATAGRAMS_SENT, message.datagrams);
+        counters.add(Counter.BYTES_SENT, message.payloadBytes());
+    }
+}
