@@ -1,0 +1,159 @@
+package io.rds4j.transport.internal.node;
+
+import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.core.Waiters;
+import java.util.ArrayDeque;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes application threads wait. A platform thread polls the links itself, then sleeps in the selector if nobody else
+ * does, so that the kernel wakes the very thread that wants the datagram. The others, and virtual threads, park.
+ */
+public final class Blocker {
+    /** How long a spin keeps its core before it starts to offer it to others. */
+    private static final long BUSY_NANOS = 3_000;
+
+    /** How a wait ended. After an interrupt the thread's flag is still set. */
+    public enum Outcome {
+        READY,
+        TIMED_OUT,
+        INTERRUPTED
+    }
+
+    private final Loop loop;
+    private final Engine engine;
+    private final Poller poller;
+    private final boolean busyPoll;
+    private final ArrayDeque<Sleeper> spareSleepers = new ArrayDeque<>();
+
+    Blocker(Loop loop, Engine engine, Poller poller, boolean busyPoll) {
+        this.loop = loop;
+        this.engine = engine;
+        this.poller = poller;
+        this.busyPoll = busyPoll;
+    }
+
+    /** Waits as a socket does: an interrupt ends the wait of a virtual thread only. The timeout may be "never". */
+    public Outcome awaitTraffic(Awaited awaited, long timeoutNanos, Patience patience) {
+        long startNanos = loop.nowNanos();
+        long deadlineNanos = deadline(startNanos, timeoutNanos);
+        boolean virtual = Threads.isVirtual();
+        if (!virtual && (busyPoll || patience.paysToSpin())) {
+            long untilNanos = busyPoll ? deadlineNanos : Math.min(deadlineNanos, startNanos + Patience.SPIN_NANOS);
+            if (spin(awaited, startNanos, untilNanos)) {
+                patience.note(0);
+                return Outcome.READY;
+            }
+        }
+        Outcome outcome = sleep(awaited, deadlineNanos, virtual);
+        patience.note(loop.nowNanos() - startNanos);
+        return outcome;
+    }
+
+    /** Waits without spinning. */
+    public Outcome await(Awaited awaited, long timeoutNanos, boolean interruptible) {
+        return sleep(awaited, deadline(loop.nowNanos(), timeoutNanos), interruptible);
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // Without the yield, the peer on our core waits for a whole time slice.
+    private boolean spin(Awaited awaited, long startNanos, long untilNanos) {
+        for (long nowNanos = startNanos; nowNanos < untilNanos; nowNanos = loop.nowNanos()) {
+            loop.pollAsCaller(nowNanos);
+            if (awaited.isReady()) {
+                return true;
+            }
+            if (nowNanos - startNanos > BUSY_NANOS) {
+                Thread.yield();
+            }
+        }
+        return false;
+    }
+
+    private Outcome sleep(Awaited awaited, long deadlineNanos, boolean interruptible) {
+        boolean interrupted = false;
+        loop.enter();
+        Sleeper sleeper = spareSleepers.isEmpty() ? new Sleeper() : spareSleepers.removeLast();
+        try {
+            while (true) {
+                engine.flush();
+                if (awaited.isReady()) {
+                    return Outcome.READY;
+                }
+                interrupted |= Thread.interrupted(); // Neither a selector nor a park sleeps while it is set.
+                long leftNanos = deadlineNanos - engine.timers().nowNanos();
+                if (interrupted && interruptible) {
+                    return Outcome.INTERRUPTED;
+                } else if (leftNanos <= 0) {
+                    return Outcome.TIMED_OUT;
+                }
+                sleeper.sleep(awaited.waiters(), leftNanos);
+            }
+        } finally {
+            spareSleepers.add(sleeper);
+            loop.leave();
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    private static long deadline(long nowNanos, long timeoutNanos) {
+        return timeoutNanos >= Timers.NEVER - nowNanos ? Timers.NEVER : nowNanos + timeoutNanos;
+    }
+
+    /** One thread's sleep. All of it but the sleep itself happens in the turn, so no wake-up is missed. */
+    private final class Sleeper {
+        private final Runnable waker = this::wake;
+        private final Runnable withdrawal = this::withdraw;
+        private @Nullable Thread thread;
+        private @Nullable Waiters registeredWith;
+        private boolean parked;
+        private boolean virtual;
+
+        void sleep(Waiters waiters, long nanos) {
+            thread = Thread.currentThread();
+            virtual = Threads.isVirtual();
+            parked = virtual || !loop.canWatch();
+            registeredWith = waiters;
+            waiters.add(waker);
+            if (!parked) {
+                loop.watch(nanos, withdrawal);
+                return;
+            }
+            loop.onCallerParked();
+            try {
+                loop.leave();
+                LockSupport.parkNanos(this, nanos);
+            } finally {
+                loop.enter();
+                withdraw();
+            }
+        }
+
+        private void wake() {
+            if (parked) {
+                LockSupport.unpark(thread);
+            } else {
+                poller.wakeWatcher();
+            }
+            end();
+        }
+
+        private void withdraw() {
+            if (registeredWith != null) {
+                registeredWith.remove(waker);
+                end();
+            }
+        }
+
+        private void end() {
+            registeredWith = null;
+            thread = null;
+            if (parked) {
+                loop.onCallerUnparked(!virtual);
+            }
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package io.rds4j.transport.internal.node;
+
+import io.rds4j.transport.internal.core.Dial;
+import io.rds4j.transport.internal.core.Host;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+
+/** How a node claims ports and finds its peers: our own way, or the Linux kernel's. Called in the turn. */
+public interface Dialect {
+    /** Claims an address for a socket. Port 0 picks a free one. */
+    Binding bind(InetSocketAddress address) throws IOException;
+
+    /** As {@link Host#dial}. */
+    void dial(Dial dial);
+
+    /** Ends every link that is still being set up. */
+    void abortSetups(String reason);
+
+    /** Frees everything. No binding, set-up or link is left. */
+    void close();
+
+    /** A claimed address. */
+    interface Binding {
+        InetSocketAddress address();
+
+        /** Gives up the address, and runs {@code then} in the turn once it can be bound again. */
+        void close(Runnable then);
+    }
+}

@@ -1,0 +1,56 @@
+package io.rds4j.transport.internal.node;
+
+import io.rds4j.transport.internal.fabric.Stream;
+import io.rds4j.transport.internal.wire.Greeting;
+import io.rds4j.transport.internal.wire.GreetingCodec;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/** Carries handshake messages over a stream. It never reads past one, since frames may follow. */
+final class GreetingStream {
+    private final Stream stream;
+    private final ArrayDeque<ByteBuffer> unwritten = new ArrayDeque<>(2);
+    private ByteBuffer in = ByteBuffer.allocate(GreetingCodec.PREFIX_BYTES);
+
+    GreetingStream(Stream stream) {
+        this.stream = stream;
+    }
+
+    void add(Greeting greeting) {
+        unwritten.add(GreetingCodec.encode(greeting));
+    }
+
+    /** Writes what was added, and tells whether all of it is out. */
+    boolean flush() throws IOException {
+        if (!unwritten.isEmpty()) {
+            stream.write(unwritten.toArray(ByteBuffer[]::new), unwritten.size());
+            unwritten.removeIf(message -> !message.hasRemaining());
+        }
+        return unwritten.isEmpty();
+    }
+
+    /** The next message, if all of it has arrived. */
+    @Nullable
+    Greeting read() throws IOException {
+        if (!fill()) {
+            return null;
+        }
+        int messageBytes = GreetingCodec.messageBytes(in);
+        if (in.capacity() < messageBytes) {
+            in = ByteBuffer.allocate(messageBytes).put(in.flip());
+            if (!fill()) {
+                return null;
+            }
+        }
+        ByteBuffer whole = in;
+        in = ByteBuffer.allocate(GreetingCodec.PREFIX_BYTES);
+        return GreetingCodec.decode(whole);
+    }
+
+    private boolean fill() throws IOException {
+        stream.read(in);
+        return !in.hasRemaining();
+    }
+}

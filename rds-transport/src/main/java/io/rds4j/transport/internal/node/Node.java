@@ -1,0 +1,102 @@
+package io.rds4j.transport.internal.node;
+
+import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.core.Dial;
+import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Host;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.security.SecureRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A running engine, with the thread, selector and log around it. */
+public final class Node {
+    private static final AtomicInteger NODES_STARTED = new AtomicInteger();
+
+    private final EventLog log = new EventLog();
+    private final Poller poller = new Poller();
+    private final Engine engine;
+    private final Loop loop;
+    private final Blocker blocker;
+    private final Dialect dialect;
+
+    /** Starts a node. */
+    public Node(Settings settings) throws IOException {
+        engine = new Engine(settings.limits(), new EngineHost(), new Counters(), new SecureRandom());
+        loop = new Loop(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
+        blocker = new Blocker(loop, engine, poller, settings.busyPoll());
+        dialect = new NativeDialect(engine, poller, settings);
+        loop.start();
+    }
+
+    /** To be used in the loop's turn. */
+    public Engine engine() {
+        return engine;
+    }
+
+    /** To be used in the loop's turn. */
+    public Dialect dialect() {
+        return dialect;
+    }
+
+    public Loop loop() {
+        return loop;
+    }
+
+    public Blocker blocker() {
+        return blocker;
+    }
+
+    public EventLog log() {
+        return log;
+    }
+
+    /** Drops every link, those in the making too. */
+    public void resetLinks() {
+        loop.run(() -> dropLinks("the links were reset"));
+    }
+
+    /** Says goodbye to the peers, waits up to {@code graceNanos} for their replies, and frees everything. */
+    public void stop(long graceNanos) {
+        Latch parted = new Latch();
+        loop.run(() -> {
+            dialect.abortSetups("the node is closing");
+            engine.shutDown(parted::open);
+        });
+        blocker.await(parted, graceNanos, false);
+        loop.stop();
+        loop.run(() -> {
+            dropLinks("the node has closed");
+            dialect.close();
+            engine.pool().trim();
+        });
+        poller.shutDown();
+    }
+
+    private void dropLinks(String reason) {
+        dialect.abortSetups(reason);
+        engine.connections().forEach(connection -> connection.dropLink(reason));
+    }
+
+    private final class EngineHost implements Host {
+        @Override
+        public void dial(Dial dial) {
+            dialect.dial(dial);
+        }
+
+        @Override
+        public void wake() {
+            loop.wake();
+        }
+
+        @Override
+        public void log(Level level, String message) {
+            log.log(level, message);
+        }
+
+        @Override
+        public void onInternalError(Throwable error) {
+            log.logError("Unexpected error in rds4j, which carries on. Please report it", error);
+        }
+    }
+}
