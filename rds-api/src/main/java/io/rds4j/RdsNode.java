@@ -1,0 +1,230 @@
+package io.rds4j;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.internal.Cleanup;
+import io.rds4j.internal.DirectMemory;
+import io.rds4j.internal.Durations;
+import io.rds4j.internal.NodeProperties;
+import io.rds4j.internal.OpenNode;
+import io.rds4j.internal.Ping;
+import io.rds4j.internal.Snapshots;
+import io.rds4j.transport.internal.core.Limits;
+import io.rds4j.transport.internal.node.Settings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.ref.Reference;
+import java.net.SocketAddress;
+import java.net.SocketTimeoutException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One instance of the library: a thread, a pool of buffers, and one connection per peer that all its sockets share.
+ * Most programs need only the {@linkplain #shared shared node}, which {@link RdsSocket}'s constructors use.
+ */
+public final class RdsNode implements AutoCloseable {
+    private static final ReentrantLock SHARED_LOCK = new ReentrantLock();
+    private static @Nullable RdsNode shared;
+
+    private final OpenNode node;
+
+    private RdsNode(OpenNode node) {
+        this.node = node;
+        Cleanup.whenForgotten(this, node::closeInBackground);
+    }
+
+    /**
+     * The JVM's own node, which is set up from the {@code rds4j.*} system properties at first use. If it has been
+     * closed, this starts another.
+     *
+     * @throws IllegalArgumentException if a property has a wrong value
+     */
+    public static RdsNode shared() {
+        SHARED_LOCK.lock();
+        try {
+            if (shared == null || shared.node.isClosed()) {
+                shared = NodeProperties.applyTo(builder(), System.getProperties())
+                        .build();
+            }
+            return shared;
+        } finally {
+            SHARED_LOCK.unlock();
+        }
+    }
+
+    /** Starts from the defaults, whatever the system properties say. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /**
+     * Opens a socket on this node.
+     *
+     * @param address where to bind it; port 0 picks a free port, and null does so on every local address
+     */
+    public RdsSocket bind(@Nullable SocketAddress address) throws IOException {
+        return RdsSocket.open(this, address);
+    }
+
+    /**
+     * Measures a round trip to the node that has a socket at {@code peer}. That node answers, not its application. The
+     * time it takes to connect counts towards the timeout, but is not part of the result.
+     *
+     * @throws SocketTimeoutException if there is no answer in time
+     */
+    public Duration ping(SocketAddress peer, Duration timeout) throws IOException {
+        try {
+            return Ping.measure(node, null, peer, Durations.toNanos(timeout, "timeout"));
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Drops every link, and so authenticates every peer again. Nothing is lost. */
+    public void resetLinks() {
+        node.transport().resetLinks();
+    }
+
+    /** The counters, sockets and connections as they are now. */
+    public NodeStats stats() {
+        return Snapshots.of(node.transport());
+    }
+
+    /** Closes every socket, which lingers, says goodbye to the peers and frees everything. */
+    @Override
+    public void close() {
+        node.close();
+    }
+
+    OpenNode internal() {
+        return node;
+    }
+
+    /**
+     * The settings of a node. Each scalar one is also a system property of the shared node, under the same name:
+     * {@code -Drds4j.deliveryTimeout=2s}. A wrong value is an {@link IllegalArgumentException}.
+     */
+    public static final class Builder {
+        private static final long MIB = 1024 * 1024;
+
+        private Transport transport = Transport.AUTO;
+        private long deliveryTimeoutNanos = TimeUnit.SECONDS.toNanos(30);
+        private long silenceTimeoutNanos = TimeUnit.SECONDS.toNanos(5);
+        private long handshakeTimeoutNanos = TimeUnit.SECONDS.toNanos(10);
+        private long lingerNanos = TimeUnit.SECONDS.toNanos(5);
+        private long sendTimeoutNanos = Durations.NEVER;
+        private boolean busyPoll;
+        private long bufferBytes = 256 * MIB;
+        private int maxDatagramBytes = (int) (16 * MIB);
+        private int maxConnections = 4096;
+        private Path sharedMemoryDirectory = Path.of("/dev/shm");
+
+        private Builder() {}
+
+        /** What carries the links. The default is {@link Transport#AUTO}. */
+        public synchronized Builder transport(Transport transport) {
+            this.transport = requireNonNull(transport, "transport");
+            return this;
+        }
+
+        /**
+         * How long a destination may neither acknowledge nor pause us before its backlog is reported. The default is
+         * 30 s.
+         */
+        public synchronized Builder deliveryTimeout(Duration timeout) {
+            deliveryTimeoutNanos = Durations.toPeriodNanos(timeout, "deliveryTimeout");
+            return this;
+        }
+
+        /** How long a link with a backlog may be silent before it is replaced. The default is 5 s. */
+        public synchronized Builder silenceTimeout(Duration timeout) {
+            silenceTimeoutNanos = Durations.toPeriodNanos(timeout, "silenceTimeout");
+            return this;
+        }
+
+        /** How long the set-up of a link may take. The default is 10 s. */
+        public synchronized Builder handshakeTimeout(Duration timeout) {
+            handshakeTimeoutNanos = Durations.toPeriodNanos(timeout, "handshakeTimeout");
+            return this;
+        }
+
+        /** How long a close, or the JVM's exit, waits for what has been sent. The default is 5 s. */
+        public synchronized Builder linger(Duration linger) {
+            lingerNanos = Durations.toNanos(linger, "linger");
+            return this;
+        }
+
+        /** What each new socket starts with: see {@link RdsSocket#setSendTimeout}. The default is zero, for none. */
+        public synchronized Builder sendTimeout(Duration timeout) {
+            sendTimeoutNanos = Durations.toTimeoutNanos(timeout, "sendTimeout");
+            return this;
+        }
+
+        /** Whether waiting callers spin instead of sleeping, at the cost of a core each. The default is false. */
+        public synchronized Builder busyPoll(boolean busyPoll) {
+            this.busyPoll = busyPoll;
+            return this;
+        }
+
+        /**
+         * The memory for datagrams, half for sending and half for receiving. The default is 256 MiB. It is raised to
+         * 1 MiB, and lowered to half of the JVM's direct memory.
+         */
+        public synchronized Builder bufferBytes(long bytes) {
+            bufferBytes = Math.max(MIB, requirePositive(bytes, "bufferBytes"));
+            return this;
+        }
+
+        /**
+         * The largest datagram to send or receive. The default is 16 MiB. It is lowered to the largest power of two
+         * within a quarter of the {@linkplain #bufferBytes buffers}.
+         */
+        public synchronized Builder maxDatagramBytes(int bytes) {
+            maxDatagramBytes = (int) requirePositive(bytes, "maxDatagramBytes");
+            return this;
+        }
+
+        /** How many connections to other nodes there may be. The default is 4,096. */
+        public synchronized Builder maxConnections(int connections) {
+            maxConnections = (int) requirePositive(connections, "maxConnections");
+            return this;
+        }
+
+        /** Where the files of {@link Transport#SHARED_MEMORY} are made. The default is {@code /dev/shm}. */
+        public synchronized Builder sharedMemoryDirectory(Path directory) {
+            sharedMemoryDirectory = requireNonNull(directory, "directory");
+            return this;
+        }
+
+        /**
+         * Starts the node. If a named transport lacks something, binding a socket says what.
+         *
+         * @throws UncheckedIOException if the process is out of descriptors
+         */
+        public synchronized RdsNode build() {
+            long buffers = Math.min(bufferBytes, DirectMemory.limitBytes() / 2);
+            long largestChunk = Long.highestOneBit(Math.min(buffers / 4, Integer.MAX_VALUE));
+            Limits limits = new Limits(
+                    deliveryTimeoutNanos,
+                    silenceTimeoutNanos,
+                    handshakeTimeoutNanos,
+                    buffers,
+                    (int) Math.min(maxDatagramBytes, largestChunk),
+                    maxConnections,
+                    true);
+            Settings settings = new Settings(limits, transport.name(), busyPoll, sharedMemoryDirectory);
+            return new RdsNode(OpenNode.start(settings, lingerNanos, sendTimeoutNanos));
+        }
+
+        private static long requirePositive(long value, String name) {
+            if (value <= 0) {
+                throw new IllegalArgumentException(name + " is " + value + ": it must be 1 or more");
+            }
+            return value;
+        }
+    }
+}

@@ -1,0 +1,424 @@
+package io.rds4j;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.internal.Addresses;
+import io.rds4j.internal.Cleanup;
+import io.rds4j.internal.Durations;
+import io.rds4j.internal.InertSocketImpl;
+import io.rds4j.internal.SocketErrors;
+import io.rds4j.internal.SocketOptions;
+import io.rds4j.internal.SocketState;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.ref.Reference;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketOption;
+import java.net.SocketTimeoutException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.DatagramChannel;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@link DatagramSocket} that loses nothing in silence. Replace {@code new DatagramSocket(port)} with {@code new
+ * RdsSocket(port)} at both ends.
+ *
+ * <p>From one socket to one destination, datagrams arrive once, whole and in order, across any number of broken links.
+ * Once {@code send} has returned, a datagram is either delivered to the destination socket or {@linkplain
+ * #onUndelivered reported}. If {@code send} throws, nothing was accepted.
+ *
+ * <p>What differs from UDP: {@code send} waits while the destination's backlog is full; {@code close} lingers until
+ * what was sent has arrived; port N is TCP port N; and there is no multicast or broadcast.
+ *
+ * <p>Listeners and futures run one at a time per socket, on a thread of the library's that does no I/O.
+ */
+public final class RdsSocket extends DatagramSocket {
+    /** Keeps the node from being closed as forgotten while this socket is in use. */
+    @SuppressWarnings("UnusedVariable")
+    private final RdsNode node;
+
+    private final SocketState state;
+
+    /** Binds a free port on every local address. */
+    public RdsSocket() throws SocketException {
+        this(new InetSocketAddress(0));
+    }
+
+    /** Binds {@code port} on every local address. */
+    public RdsSocket(int port) throws SocketException {
+        this(port, null);
+    }
+
+    /** Binds {@code port} on {@code address}, or on every local address if that is null. */
+    public RdsSocket(int port, @Nullable InetAddress address) throws SocketException {
+        this(new InetSocketAddress(address, port));
+    }
+
+    /** Binds {@code address}, or stays unbound if that is null. */
+    public RdsSocket(@Nullable SocketAddress address) throws SocketException {
+        this(sharedNode(), address);
+    }
+
+    private RdsSocket(RdsNode node, @Nullable SocketAddress address) throws SocketException {
+        super(new InertSocketImpl());
+        this.node = node;
+        state = new SocketState(node.internal());
+        if (address != null) {
+            state.bind(address);
+        }
+        Cleanup.whenForgotten(this, state::beginClose);
+    }
+
+    static RdsSocket open(RdsNode node, @Nullable SocketAddress address) throws SocketException {
+        return new RdsSocket(node, address != null ? address : new InetSocketAddress(0));
+    }
+
+    /**
+     * Accepts a copy of the packet's data for delivery, and waits for room if it must.
+     *
+     * @throws SocketTimeoutException if the {@linkplain #setSendTimeout send timeout} passes first
+     * @throws UndeliveredException if the backlog that it waited behind was given up
+     */
+    @Override
+    public void send(DatagramPacket packet) throws IOException {
+        try {
+            state.send(packet);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Like {@link #send(DatagramPacket)}, for the buffer's remaining bytes. Its position moves only on success. */
+    public void send(ByteBuffer data, SocketAddress to) throws IOException {
+        try {
+            state.send(data, to, true);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Like {@link #send(ByteBuffer, SocketAddress)}, but returns false instead of waiting for room. */
+    public boolean trySend(ByteBuffer data, SocketAddress to) throws IOException {
+        try {
+            return state.send(data, to, false);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Waits for a datagram. As with UDP, one that is too long for the packet is cut, and the rest is discarded. */
+    @Override
+    public void receive(DatagramPacket packet) throws IOException {
+        try {
+            state.reader().receive(requireNonNull(packet), state.receiveTimeoutNanos());
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /**
+     * Waits for a datagram, puts it into the buffer and returns its source.
+     *
+     * @throws SocketException naming the size needed, if the buffer has too little room; the datagram stays queued
+     */
+    public InetSocketAddress receive(ByteBuffer into) throws IOException {
+        try {
+            return state.reader().receive(into, state.receiveTimeoutNanos());
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Waits for a datagram of any size, and lends it to the handler. */
+    public void receive(DatagramHandler handler) throws IOException {
+        try {
+            state.reader().receive(requireNonNull(handler), state.receiveTimeoutNanos());
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Lends the handler up to {@code limit} datagrams without waiting, and returns how many. */
+    public int poll(DatagramHandler handler, int limit) throws IOException {
+        try {
+            return state.reader().poll(requireNonNull(handler), limit);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Completes when there is a datagram to receive, and fails if the socket closes first. */
+    public CompletableFuture<Void> whenReadable() {
+        return state.future(this, bound -> bound.reader().whenReadable());
+    }
+
+    /** Completes when there is room to send {@code bytes} to {@code to}, and fails if the socket closes first. */
+    public CompletableFuture<Void> whenWritable(SocketAddress to, int bytes) {
+        return state.future(this, bound -> bound.writer().whenWritable(to, bytes));
+    }
+
+    /**
+     * Completes when all that was sent to {@code to} before this call has met its fate. It fails with an {@link
+     * UndeliveredException} if any of it was reported, however long ago, unless an earlier such call or flush said so.
+     */
+    public CompletableFuture<Void> whenDelivered(SocketAddress to) {
+        return state.future(this, bound -> bound.writer().whenDelivered(to));
+    }
+
+    /**
+     * Waits until all that was sent before this call has met its fate. It is never needed to get datagrams moving.
+     *
+     * @throws UndeliveredException if any of it was reported, however long ago, unless an earlier flush or {@link
+     *     #whenDelivered} said so
+     * @throws SocketTimeoutException if the time passes first, which cancels nothing
+     */
+    public void flush(Duration timeout) throws IOException {
+        try {
+            state.flush(Durations.toNanos(timeout, "timeout"));
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** The bytes sent to {@code to} that are neither acknowledged nor reported, counting 16 more per datagram. */
+    public long pendingBytes(SocketAddress to) {
+        return state.pendingBytes(to);
+    }
+
+    /** Gives up on all that is pending for {@code to}, reports it, and returns how many datagrams that was. */
+    public int cancelSentTo(SocketAddress to) {
+        return state.cancelSentTo(to);
+    }
+
+    /** Sets the listener for datagrams that are given up. Without one they are counted and logged. */
+    public void onUndelivered(@Nullable Consumer<Undelivered> listener) {
+        state.reports().setListener(listener);
+    }
+
+    /** How long {@code send} may wait for room. Zero, the default, means for as long as it takes. */
+    public void setSendTimeout(Duration timeout) {
+        state.setSendTimeoutNanos(Durations.toTimeoutNanos(timeout, "timeout"));
+    }
+
+    /** Closes the socket at once, and waits up to the node's linger time for what was sent. The rest is reported. */
+    @Override
+    public void close() {
+        state.close();
+    }
+
+    /** Like {@link #close}, without the wait. The future completes after the last report. */
+    public CompletableFuture<Void> closeAsync() {
+        return state.closeAsync();
+    }
+
+    @Override
+    public boolean isClosed() {
+        return state.isClosed();
+    }
+
+    @Override
+    public void bind(@Nullable SocketAddress address) throws SocketException {
+        state.bind(address != null ? address : new InetSocketAddress(0));
+    }
+
+    @Override
+    public boolean isBound() {
+        return state.isBound();
+    }
+
+    @Override
+    public @Nullable SocketAddress getLocalSocketAddress() {
+        return state.localAddress();
+    }
+
+    @Override
+    public @Nullable InetAddress getLocalAddress() {
+        InetSocketAddress local = state.localAddress();
+        return isClosed() ? null : (local != null ? local : new InetSocketAddress(0)).getAddress();
+    }
+
+    @Override
+    public int getLocalPort() {
+        InetSocketAddress local = state.localAddress();
+        return local != null ? local.getPort() : isClosed() ? -1 : 0;
+    }
+
+    /** As with UDP, discards what is queued, and from now on whatever comes from elsewhere. */
+    @Override
+    public void connect(SocketAddress address) throws SocketException {
+        state.connect(address);
+    }
+
+    @Override
+    public void connect(InetAddress address, int port) {
+        if (address == null) {
+            throw new IllegalArgumentException("The address to connect to is null");
+        }
+        try {
+            connect(new InetSocketAddress(address, port));
+        } catch (SocketException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void disconnect() {
+        state.disconnect();
+    }
+
+    @Override
+    public boolean isConnected() {
+        return state.remoteAddress() != null;
+    }
+
+    @Override
+    public @Nullable SocketAddress getRemoteSocketAddress() {
+        return state.remoteAddress();
+    }
+
+    @Override
+    public @Nullable InetAddress getInetAddress() {
+        InetSocketAddress remote = state.remoteAddress();
+        return remote != null ? remote.getAddress() : null;
+    }
+
+    @Override
+    public int getPort() {
+        InetSocketAddress remote = state.remoteAddress();
+        return remote != null ? remote.getPort() : -1;
+    }
+
+    @Override
+    public void setSoTimeout(int millis) throws SocketException {
+        state.setReceiveTimeoutMillis(millis);
+    }
+
+    @Override
+    public int getSoTimeout() throws SocketException {
+        return state.receiveTimeoutMillis();
+    }
+
+    /** Sets how many unacknowledged bytes each destination may have. The default is 2 MiB, and the least 64 KiB. */
+    @Override
+    public void setSendBufferSize(int bytes) throws SocketException {
+        state.setOption(StandardSocketOptions.SO_SNDBUF, bytes);
+    }
+
+    @Override
+    public int getSendBufferSize() throws SocketException {
+        return state.option(StandardSocketOptions.SO_SNDBUF);
+    }
+
+    /** Sets how much may be queued before senders are paused. The default is 4 MiB, and the least 64 KiB. */
+    @Override
+    public void setReceiveBufferSize(int bytes) throws SocketException {
+        state.setOption(StandardSocketOptions.SO_RCVBUF, bytes);
+    }
+
+    @Override
+    public int getReceiveBufferSize() throws SocketException {
+        return state.option(StandardSocketOptions.SO_RCVBUF);
+    }
+
+    /** Remembered, and without effect: two sockets never share an address. */
+    @Override
+    public void setReuseAddress(boolean on) throws SocketException {
+        state.setOption(StandardSocketOptions.SO_REUSEADDR, on);
+    }
+
+    @Override
+    public boolean getReuseAddress() throws SocketException {
+        return state.option(StandardSocketOptions.SO_REUSEADDR);
+    }
+
+    /** Remembered, and without effect. */
+    @Override
+    public void setBroadcast(boolean on) throws SocketException {
+        state.setOption(StandardSocketOptions.SO_BROADCAST, on);
+    }
+
+    @Override
+    public boolean getBroadcast() throws SocketException {
+        return state.option(StandardSocketOptions.SO_BROADCAST);
+    }
+
+    /** Remembered, and without effect: a link carries many sockets. */
+    @Override
+    public void setTrafficClass(int trafficClass) throws SocketException {
+        state.setOption(StandardSocketOptions.IP_TOS, trafficClass);
+    }
+
+    @Override
+    public int getTrafficClass() throws SocketException {
+        return state.option(StandardSocketOptions.IP_TOS);
+    }
+
+    @Override
+    public <T> DatagramSocket setOption(SocketOption<T> option, T value) throws IOException {
+        checkOptionAccess(option);
+        state.setOption(option, value);
+        return this;
+    }
+
+    @Override
+    public <T> T getOption(SocketOption<T> option) throws IOException {
+        checkOptionAccess(option);
+        return state.option(option);
+    }
+
+    @Override
+    public Set<SocketOption<?>> supportedOptions() {
+        return SocketOptions.supported();
+    }
+
+    /** Always null. {@link #whenReadable} and {@link #whenWritable} serve an event loop. */
+    @Override
+    public @Nullable DatagramChannel getChannel() {
+        return null;
+    }
+
+    /** Always fails: rds4j is unicast. */
+    @Override
+    public void joinGroup(SocketAddress group, @Nullable NetworkInterface networkInterface) throws IOException {
+        throw Addresses.notUnicast(group);
+    }
+
+    /** Always fails: rds4j is unicast. */
+    @Override
+    public void leaveGroup(SocketAddress group, @Nullable NetworkInterface networkInterface) throws IOException {
+        throw Addresses.notUnicast(group);
+    }
+
+    @Override
+    public String toString() {
+        return "RdsSocket[" + (isClosed() ? "closed" : Objects.toString(state.localAddress(), "unbound")) + "]";
+    }
+
+    private void checkOptionAccess(SocketOption<?> option) throws ClosedChannelException {
+        SocketOptions.checkSupported(option);
+        if (isClosed()) {
+            throw new ClosedChannelException();
+        }
+    }
+
+    private static RdsNode sharedNode() throws SocketException {
+        try {
+            return RdsNode.shared();
+        } catch (UncheckedIOException e) {
+            throw SocketErrors.asSocketException(requireNonNull(e.getCause()));
+        }
+    }
+}

@@ -1,0 +1,190 @@
+package io.rds4j.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.transport.internal.core.Endpoint;
+import io.rds4j.transport.internal.node.Callbacks;
+import io.rds4j.transport.internal.node.Latch;
+import io.rds4j.transport.internal.node.Node;
+import io.rds4j.transport.internal.node.Settings;
+import io.rds4j.transport.internal.node.Threads;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.net.SocketException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** A node with its sockets, from its start until it closes or the JVM exits. */
+public final class OpenNode {
+    /** The least that a close waits for goodbyes, reports and log lines, however short the linger. */
+    private static final long MIN_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Node transport;
+    private final long lingerNanos;
+    private final long sendTimeoutNanos;
+    private final Set<BoundSocket> sockets = ConcurrentHashMap.newKeySet();
+    private final Set<Endpoint> ownEndpoints = new HashSet<>();
+    private final Thread exitHook = Threads.newDaemon("rds4j-exit", this::drainAtExit);
+    private final ReentrantLock closeLock = new ReentrantLock();
+    private volatile boolean closed;
+    private volatile boolean exiting;
+
+    private OpenNode(Node transport, long lingerNanos, long sendTimeoutNanos) {
+        this.transport = transport;
+        this.lingerNanos = lingerNanos;
+        this.sendTimeoutNanos = sendTimeoutNanos;
+    }
+
+    public static OpenNode start(Settings settings, long lingerNanos, long sendTimeoutNanos) {
+        OpenNode node;
+        try {
+            node = new OpenNode(new Node(settings), lingerNanos, sendTimeoutNanos);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot start an rds4j node: " + e.getMessage(), e);
+        }
+        try {
+            Runtime.getRuntime().addShutdownHook(node.exitHook);
+        } catch (IllegalStateException startedByAShutdownHook) {
+            node.drainAtExit();
+        }
+        return node;
+    }
+
+    public Node transport() {
+        return transport;
+    }
+
+    public boolean isClosed() {
+        return closed;
+    }
+
+    public void close() {
+        closeLock.lock();
+        try {
+            if (!closed) {
+                closeOnce();
+            }
+        } finally {
+            closeLock.unlock();
+        }
+    }
+
+    public void closeInBackground() {
+        if (!closed) {
+            new Callbacks().execute(this::close);
+        }
+    }
+
+    long lingerNanos() {
+        return lingerNanos;
+    }
+
+    long sendTimeoutNanos() {
+        return sendTimeoutNanos;
+    }
+
+    BoundSocket bind(InetSocketAddress address, Reports reports) throws SocketException {
+        return open(() -> {
+            BoundSocket socket = new BoundSocket(this, transport.dialect().bind(address), reports);
+            sockets.add(socket);
+            return socket;
+        });
+    }
+
+    /** An endpoint without a port, for the node's own messages. */
+    Endpoint openOwnEndpoint(InetSocketAddress address, Endpoint.Observer observer) throws SocketException {
+        return open(() -> {
+            Endpoint endpoint = transport.engine().bind(address, observer);
+            ownEndpoints.add(endpoint);
+            return endpoint;
+        });
+    }
+
+    void closeOwnEndpoint(Endpoint endpoint) {
+        transport.loop().run(() -> {
+            if (ownEndpoints.remove(endpoint)) {
+                endpoint.close(0, () -> {});
+                transport.engine().runTimers();
+            }
+        });
+    }
+
+    void forget(BoundSocket socket) {
+        sockets.remove(socket);
+    }
+
+    /** Waits, for a while, until a socket's reports have reached its listener or the log. */
+    void drainCallbacks(BoundSocket socket) {
+        socket.callbacks().drain(Math.max(lingerNanos, MIN_GRACE_NANOS));
+    }
+
+    boolean isExiting() {
+        return exiting;
+    }
+
+    /** Our hook may have ended by now, and the JVM halts when the last one does: so a send must see itself through. */
+    void lingerAtExit(BoundSocket socket) {
+        awaitLingers(List.of(socket));
+    }
+
+    /** Drains but does not close, so that the application's own shutdown hooks can still send. */
+    private void drainAtExit() {
+        transport.log().beginExit();
+        exiting = true;
+        transport.loop().run(transport.engine()::beginExit);
+        awaitLingers(List.copyOf(sockets));
+    }
+
+    private void awaitLingers(List<BoundSocket> lingering) {
+        for (Latch lingered : lingering.stream().map(BoundSocket::beginLinger).toList()) {
+            transport.blocker().await(lingered, Durations.NEVER, false);
+        }
+        lingering.forEach(this::drainCallbacks);
+        transport.log().drain(MIN_GRACE_NANOS);
+    }
+
+    private void closeOnce() {
+        long startNanos = transport.loop().nowNanos();
+        List<Endpoint> own = transport.loop().call(() -> {
+            closed = true;
+            return List.copyOf(ownEndpoints);
+        });
+        own.forEach(this::closeOwnEndpoint);
+        List<BoundSocket> open = List.copyOf(sockets);
+        open.forEach(BoundSocket::beginClose);
+        open.forEach(BoundSocket::awaitClosed);
+        transport.stop(Math.max(lingerNanos - (transport.loop().nowNanos() - startNanos), MIN_GRACE_NANOS));
+        transport.log().drain(MIN_GRACE_NANOS);
+        try {
+            Runtime.getRuntime().removeShutdownHook(exitHook);
+        } catch (IllegalStateException exitingAlready) {
+            // The hook finds nothing left to do.
+        }
+    }
+
+    private <T> T open(Opening<T> opening) throws SocketException {
+        try {
+            return transport.loop().call(() -> {
+                try {
+                    if (closed) {
+                        throw new SocketException("The node is closed: build another");
+                    }
+                    return opening.open();
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            });
+        } catch (UncheckedIOException e) {
+            throw SocketErrors.asSocketException(requireNonNull(e.getCause()));
+        }
+    }
+
+    private interface Opening<T> {
+        T open() throws IOException;
+    }
+}

@@ -1,0 +1,78 @@
+package io.rds4j.internal;
+
+import io.rds4j.transport.internal.core.Backlog;
+import io.rds4j.transport.internal.core.Endpoint;
+import io.rds4j.transport.internal.core.Failure;
+import io.rds4j.transport.internal.core.Flow;
+import io.rds4j.transport.internal.core.Message;
+import io.rds4j.transport.internal.core.Settlement;
+import io.rds4j.transport.internal.node.Awaited;
+import io.rds4j.transport.internal.node.Blocker;
+import io.rds4j.transport.internal.node.Loop;
+import io.rds4j.transport.internal.node.Node;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A ping is an empty message to a peer's node, from an endpoint of its own. The ack is the answer. */
+public final class Ping implements Endpoint.Observer {
+    private static final byte[] EMPTY = {};
+
+    private Ping() {}
+
+    /** Pings from {@code from}, or from whichever address the operating system picks if that is null. */
+    public static Duration measure(OpenNode node, @Nullable InetAddress from, SocketAddress peer, long timeoutNanos)
+            throws IOException {
+        InetSocketAddress local = new InetSocketAddress(from, Endpoint.PING_PORT);
+        InetSocketAddress to = Addresses.destination(peer, local.getAddress());
+        Node transport = node.transport();
+        Loop loop = transport.loop();
+        long deadlineNanos = loop.nowNanos() + timeoutNanos;
+        Endpoint endpoint = node.openOwnEndpoint(local, new Ping());
+        try {
+            Flow flow = loop.call(() -> endpoint.flowTo(to));
+            if (!loop.call(flow::isUp)) {
+                roundTrip(transport, flow, deadlineNanos);
+            }
+            return roundTrip(transport, flow, deadlineNanos);
+        } finally {
+            node.closeOwnEndpoint(endpoint);
+        }
+    }
+
+    private static Duration roundTrip(Node node, Flow flow, long deadlineNanos) throws IOException {
+        Loop loop = node.loop();
+        long startNanos = loop.nowNanos();
+        Settlement answer = loop.call(() -> flow.backlog().append(EMPTY, 0, 0) == Backlog.Outcome.FIRST
+                        ? Optional.of(new Settlement(List.of(flow)))
+                        : Optional.<Settlement>empty())
+                .orElseThrow(() -> new SocketException("Cannot ping: the node is closed, or its buffers are full"));
+        Blocker.Outcome outcome =
+                node.blocker().await(Awaited.of(answer::isDone, answer::waiters), deadlineNanos - startNanos, true);
+        Duration roundTrip = Duration.ofNanos(loop.nowNanos() - startNanos);
+        if (outcome == Blocker.Outcome.INTERRUPTED) {
+            throw new InterruptedIOException("The ping was interrupted");
+        }
+        Optional<String> trouble = loop.call(() -> answer.isDone()
+                ? Optional.ofNullable(answer.tell()).map(Failure::detail)
+                : Optional.of(flow.describeHoldUp()));
+        if (trouble.isPresent()) {
+            throw new SocketTimeoutException("No answer from " + flow.address() + ": " + trouble.get());
+        }
+        return roundTrip;
+    }
+
+    @Override
+    public void onUndelivered(Message message, Failure failure) {}
+
+    @Override
+    public void onUnreachable(Failure failure) {}
+}

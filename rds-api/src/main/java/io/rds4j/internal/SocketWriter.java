@@ -1,0 +1,244 @@
+package io.rds4j.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.stats.internal.Counter;
+import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.core.Backlog;
+import io.rds4j.transport.internal.core.Endpoint;
+import io.rds4j.transport.internal.core.Failure;
+import io.rds4j.transport.internal.core.Flow;
+import io.rds4j.transport.internal.core.Settlement;
+import io.rds4j.transport.internal.node.Awaited;
+import io.rds4j.transport.internal.node.Blocker;
+import io.rds4j.transport.internal.node.Loop;
+import io.rds4j.transport.internal.node.Patience;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The sending methods of a bound socket. A send in a burst does not touch the engine. */
+public final class SocketWriter {
+    private static final int CACHED_FLOWS = 256;
+
+    private final BoundSocket socket;
+    private final OpenNode node;
+    private final Endpoint endpoint;
+    private final Loop loop;
+    private final Blocker blocker;
+    private final Counters counters;
+    private final int maxDatagramBytes;
+    private final Patience patience = new Patience();
+
+    /** Spares a send the engine's turn and an address object. A flow that is pushed out is looked up again. */
+    private final AtomicReferenceArray<@Nullable Flow> cache = new AtomicReferenceArray<>(CACHED_FLOWS);
+
+    SocketWriter(BoundSocket socket, OpenNode node) {
+        this.socket = socket;
+        this.node = node;
+        endpoint = socket.endpoint();
+        loop = node.transport().loop();
+        blocker = node.transport().blocker();
+        counters = node.transport().engine().counters();
+        maxDatagramBytes = node.transport().engine().limits().maxDatagramBytes();
+    }
+
+    /** Sends from a {@code byte[]} or a {@link ByteBuffer}. With no time to wait, returns false if there is no room. */
+    boolean send(Object data, int offset, int length, InetAddress address, int port, long timeoutNanos)
+            throws IOException {
+        checkSize(length);
+        Flow flow = cache.get(slotOf(address, port));
+        if (flow == null || !leadsTo(flow, address, port)) {
+            flow = lookUp(address, port);
+        }
+        Backlog.Outcome outcome = flow.backlog().append(data, offset, length);
+        if (outcome != Backlog.Outcome.JOINED && !persist(outcome, flow, data, offset, length, timeoutNanos)) {
+            return false;
+        }
+        if (node.isExiting()) {
+            node.lingerAtExit(socket);
+        }
+        return true;
+    }
+
+    public CompletableFuture<Void> whenWritable(SocketAddress to, int bytes) throws SocketException {
+        if (bytes < 0) {
+            throw new IllegalArgumentException("The size is " + bytes + ": it must not be negative");
+        }
+        checkSize(bytes);
+        Flow flow = flowTo(destination(to));
+        return Futures.of(
+                loop,
+                socket.callbacks(),
+                Awaited.of(() -> flow.backlog().hasRoom(bytes), flow::roomWaiters),
+                () -> socket.isClosed() ? SocketErrors.closed() : null,
+                () -> {});
+    }
+
+    public CompletableFuture<Void> whenDelivered(SocketAddress to) throws SocketException {
+        InetSocketAddress destination = destination(to);
+        socket.checkOpen();
+        Settlement settlement = loop.call(() -> {
+            Flow flow = endpoint.existingFlowTo(destination);
+            return new Settlement(flow == null ? List.of() : List.of(flow));
+        });
+        Supplier<@Nullable IOException> verdict = () -> {
+            Failure failure = settlement.tell();
+            return failure == null ? null : SocketErrors.undelivered(failure);
+        };
+        return Futures.of(
+                loop,
+                socket.callbacks(),
+                Awaited.of(settlement::isDone, settlement::waiters),
+                verdict,
+                settlement::abandon);
+    }
+
+    void flush(long timeoutNanos) throws IOException {
+        Settlement settlement = loop.call(() -> new Settlement(endpoint.flows()));
+        Blocker.Outcome outcome =
+                blocker.await(Awaited.of(settlement::isDone, settlement::waiters), timeoutNanos, true);
+        Optional<IOException> verdict = loop.call(() -> judge(settlement, outcome));
+        if (verdict.isPresent()) {
+            throw verdict.get();
+        }
+    }
+
+    long pendingBytes(SocketAddress to) {
+        return existingFlow(to).map(flow -> flow.backlog().pendingBytes()).orElse(0L);
+    }
+
+    int cancel(SocketAddress to) {
+        return existingFlow(to)
+                .map(flow -> loop.call(() -> flow.giveUp(Failure.Cause.CANCELLED, "the application cancelled them")))
+                .orElse(0);
+    }
+
+    /** All that can follow an append that was not simply one more in a batch. */
+    @SuppressWarnings("ReferenceEquality") // Each give-up is a new object.
+    private boolean persist(Backlog.Outcome first, Flow start, Object data, int offset, int length, long timeoutNanos)
+            throws IOException {
+        Flow flow = start;
+        Failure giveUpBefore = flow.lastGiveUp();
+        long waitStartNanos = -1;
+        for (Backlog.Outcome outcome = first; ; outcome = flow.backlog().append(data, offset, length)) {
+            switch (outcome) {
+                case JOINED -> {
+                    return true;
+                }
+                case FIRST -> {
+                    loop.onFirstOfBatch();
+                    return true;
+                }
+                case BATCH_FULL -> loop.onBatchFull();
+                case CLOSED -> {
+                    flow = flowTo(flow.address());
+                    giveUpBefore = flow.lastGiveUp();
+                }
+                case NO_ROOM -> {
+                    long nowNanos = loop.nowNanos();
+                    if (waitStartNanos < 0) {
+                        waitStartNanos = nowNanos;
+                        counters.addAtomically(Counter.SEND_QUEUE_FULL, 1);
+                        loop.pollAsCaller(nowNanos); // The ack that makes room may have arrived already.
+                    } else if (timeoutNanos == 0) {
+                        return false;
+                    } else {
+                        awaitRoom(flow, length, giveUpBefore, timeoutNanos - (nowNanos - waitStartNanos));
+                    }
+                    Failure giveUp = flow.lastGiveUp();
+                    if (timeoutNanos != 0 && giveUp != giveUpBefore) {
+                        socket.checkOpen();
+                        throw SocketErrors.undelivered(requireNonNull(giveUp));
+                    }
+                }
+            }
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Each give-up is a new object.
+    private void awaitRoom(Flow flow, int length, @Nullable Failure giveUpBefore, long leftNanos) throws IOException {
+        Awaited room = Awaited.of(
+                () -> flow.backlog().hasRoom(length) || flow.lastGiveUp() != giveUpBefore, flow::roomWaiters);
+        Blocker.Outcome outcome =
+                leftNanos <= 0 ? Blocker.Outcome.TIMED_OUT : blocker.awaitTraffic(room, leftNanos, patience);
+        if (outcome == Blocker.Outcome.INTERRUPTED) {
+            throw socket.closeForInterrupt();
+        } else if (outcome == Blocker.Outcome.TIMED_OUT) {
+            String holdUp = flow.backlog().pendingBytes() == 0
+                    ? "other destinations hold the node's buffers"
+                    : loop.call(flow::describeHoldUp);
+            throw new SocketTimeoutException("Send to " + flow.address() + " timed out, as " + holdUp
+                    + ". This datagram was not accepted: send it again later, or free the backlog with cancelSentTo");
+        }
+    }
+
+    private Optional<IOException> judge(Settlement settlement, Blocker.Outcome outcome) {
+        if (settlement.isDone()) {
+            return Optional.ofNullable(settlement.tell())
+                    .or(() -> Optional.ofNullable(endpoint.takeForgottenFailure()))
+                    .map(SocketErrors::undelivered);
+        }
+        Flow late = settlement.unsettled().get(0);
+        settlement.abandon();
+        String state =
+                " while waiting for " + late.address() + ": " + late.describeHoldUp() + ". Nothing was cancelled";
+        return Optional.of(
+                outcome == Blocker.Outcome.INTERRUPTED
+                        ? new InterruptedIOException("Flush was interrupted" + state)
+                        : new SocketTimeoutException("Flush timed out" + state));
+    }
+
+    private void checkSize(int length) throws SocketException {
+        if (length > maxDatagramBytes) {
+            throw new SocketException("A datagram of " + length + " bytes is over the limit of " + maxDatagramBytes
+                    + ": split it, or raise maxDatagramBytes at both ends, and bufferBytes to four times that");
+        }
+    }
+
+    private Flow lookUp(InetAddress address, int port) throws SocketException {
+        return flowTo(destination(new InetSocketAddress(address, port)));
+    }
+
+    private Flow flowTo(InetSocketAddress to) throws SocketException {
+        Flow flow = endpoint.existingFlowTo(to);
+        if (flow == null || flow.backlog().isClosed()) {
+            flow = loop.call(() -> socket.isClosed() ? Optional.<Flow>empty() : Optional.of(endpoint.flowTo(to)))
+                    .orElseThrow(SocketErrors::closed);
+        }
+        cache.lazySet(slotOf(to.getAddress(), to.getPort()), flow);
+        return flow;
+    }
+
+    private Optional<Flow> existingFlow(SocketAddress to) {
+        try {
+            return Optional.ofNullable(endpoint.existingFlowTo(destination(to)));
+        } catch (SocketException nothingCanHaveBeenSentThere) {
+            return Optional.empty();
+        }
+    }
+
+    private InetSocketAddress destination(SocketAddress to) throws SocketException {
+        return Addresses.destination(to, endpoint.address().getAddress());
+    }
+
+    private static boolean leadsTo(Flow flow, InetAddress address, int port) {
+        InetSocketAddress to = flow.address();
+        return to.getPort() == port && address.equals(to.getAddress());
+    }
+
+    private static int slotOf(InetAddress address, int port) {
+        return (address.hashCode() * 31 + port) & (CACHED_FLOWS - 1);
+    }
+}

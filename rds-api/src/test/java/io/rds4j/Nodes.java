@@ -1,0 +1,126 @@
+package io.rds4j;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.fixtures.Await;
+import io.rds4j.fixtures.LogCapture;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * Makes nodes and threads for one test. Afterwards it closes them, and checks that all their memory came back and that
+ * nothing logged an error.
+ */
+final class Nodes implements BeforeEachCallback, AfterEachCallback {
+    static final InetSocketAddress ANY_LOOPBACK_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+
+    private final List<RdsNode> nodes = new CopyOnWriteArrayList<>();
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private LogCapture log;
+
+    interface Task {
+        void run() throws Exception;
+    }
+
+    RdsNode node() {
+        return node(builder -> builder);
+    }
+
+    RdsNode node(Transport transport) {
+        return node(builder -> builder.transport(transport));
+    }
+
+    RdsNode node(UnaryOperator<RdsNode.Builder> settings) {
+        RdsNode node = settings.apply(RdsNode.builder()).build();
+        nodes.add(node);
+        return node;
+    }
+
+    /** A socket on loopback whose receives fail instead of hanging. */
+    static RdsSocket bind(RdsNode node) throws IOException {
+        return bind(node, ANY_LOOPBACK_PORT);
+    }
+
+    static RdsSocket bind(RdsNode node, SocketAddress address) throws IOException {
+        RdsSocket socket = node.bind(address);
+        socket.setSoTimeout((int) Await.DEADLINE.toMillis());
+        return socket;
+    }
+
+    static InetSocketAddress addressOf(RdsSocket socket) {
+        return (InetSocketAddress) socket.getLocalSocketAddress();
+    }
+
+    static void send(RdsSocket from, SocketAddress to, String text) throws IOException {
+        from.send(ByteBuffer.wrap(text.getBytes(StandardCharsets.UTF_8)), to);
+    }
+
+    static Received receive(RdsSocket socket) throws IOException {
+        AtomicReference<Received> received = new AtomicReference<>();
+        socket.receive(datagram -> received.set(new Received(
+                StandardCharsets.UTF_8.decode(datagram.payload()).toString(),
+                datagram.source(),
+                datagram.sourceNode(),
+                datagram.followsGap())));
+        return received.get();
+    }
+
+    Future<?> inBackground(Task task) {
+        return threads.submit(() -> {
+            task.run();
+            return null;
+        });
+    }
+
+    LogCapture log() {
+        return log;
+    }
+
+    @Override
+    public void beforeEach(ExtensionContext context) {
+        log = LogCapture.of("io.rds4j");
+    }
+
+    @Override
+    public void afterEach(ExtensionContext context) {
+        try {
+            nodes.forEach(RdsNode::close);
+            assertThat(log.records())
+                    .filteredOn(record -> record.getThrown() != null)
+                    .allSatisfy(record -> {
+                        assertThat(record.getThrown()).as(record.getMessage()).isInstanceOf(Expected.class);
+                    });
+            for (RdsNode node : nodes) {
+                Await.until("the buffers of a closed node to be free", () -> {
+                    NodeStats stats = node.stats();
+                    return stats.sendBufferBytes() + stats.receiveBufferBytes() == 0;
+                });
+            }
+        } finally {
+            threads.shutdownNow();
+            log.close();
+        }
+    }
+
+    record Received(String text, InetSocketAddress source, UUID sourceNode, boolean followsGap) {}
+
+    /** What a test throws on purpose. */
+    static final class Expected extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+}
