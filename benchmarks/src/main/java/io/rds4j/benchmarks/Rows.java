@@ -1,0 +1,164 @@
+package io.rds4j.benchmarks;
+
+import static io.rds4j.benchmarks.contender.Contender.AERON_IPC_INVOKER;
+import static io.rds4j.benchmarks.contender.Contender.AERON_IPC_SHARED;
+import static io.rds4j.benchmarks.contender.Contender.AERON_UDP_INVOKER;
+import static io.rds4j.benchmarks.contender.Contender.AERON_UDP_SHARED;
+import static io.rds4j.benchmarks.contender.Contender.JEROMQ;
+import static io.rds4j.benchmarks.contender.Contender.NETTY;
+import static io.rds4j.benchmarks.contender.Contender.NIO_BLOCKING;
+import static io.rds4j.benchmarks.contender.Contender.NIO_SPINNING;
+import static io.rds4j.benchmarks.contender.Contender.RDS_POLL_SHM;
+import static io.rds4j.benchmarks.contender.Contender.RDS_POLL_TCP;
+import static io.rds4j.benchmarks.contender.Contender.RDS_SHM;
+import static io.rds4j.benchmarks.contender.Contender.RDS_TCP;
+import static io.rds4j.benchmarks.contender.Contender.UDP;
+
+import io.rds4j.benchmarks.contender.Contender;
+import io.rds4j.benchmarks.contender.Shape;
+import io.rds4j.benchmarks.contender.Shape.Trait;
+import io.rds4j.benchmarks.workload.Backlog;
+import io.rds4j.benchmarks.workload.Bursts;
+import io.rds4j.benchmarks.workload.Figure;
+import io.rds4j.benchmarks.workload.Flood;
+import io.rds4j.benchmarks.workload.Idle;
+import io.rds4j.benchmarks.workload.Paced;
+import io.rds4j.benchmarks.workload.RoundTrips;
+import io.rds4j.benchmarks.workload.Workload;
+import java.util.List;
+
+/** Everything that is measured, and every target. A new row needs only a new item in {@link #all}. */
+final class Rows {
+    private static final int SMALL = 64;
+    private static final int LARGEST_UDP = 65_507;
+    private static final Workload FLOOD = new Flood(false);
+    private static final Contender[] OURS = {RDS_TCP, RDS_SHM};
+    private static final Contender[] AERON = {AERON_UDP_INVOKER, AERON_UDP_SHARED, AERON_IPC_INVOKER, AERON_IPC_SHARED};
+
+    private Rows() {}
+
+    static List<Row> all() {
+        return List.of(
+                stream("stream-64", "64-byte stream", Figure.RATE, SMALL)
+                        .run(FLOOD, Shape.of(SMALL), RDS_POLL_TCP, RDS_POLL_SHM)
+                        .target("rds-tcp", 0.7, "aeron-udp")
+                        .target("rds-tcp", 1.1, "aeron-udp")
+                        .target("rds-tcp", 3, "netty")
+                        .target("rds-shm", 0.5, "aeron-ipc")
+                        .target("rds-poll-shm", 0.8, "aeron-ipc")
+                        .limit(Figure.ALLOCATED, "rds-tcp", 0.1)
+                        .limit(Figure.ALLOCATED, "rds-shm", 0.1),
+                stream("stream-1k", "1 KiB stream", Figure.BANDWIDTH, 1 << 10)
+                        .target("rds-tcp", 0.8, "aeron-udp")
+                        .target("rds-tcp", 1.1, "aeron-udp")
+                        .target("rds-shm", 0.75, "aeron-ipc"),
+                stream("stream-64k", "64 KiB stream", Figure.BANDWIDTH, 64 << 10)
+                        .target("rds-tcp", 1.3, "aeron-udp")
+                        .target("rds-shm", 0.9, "aeron-ipc"),
+                Row.of("stream-1m", "1 MiB stream", Figure.BANDWIDTH).run(FLOOD, Shape.of(1 << 20), OURS),
+                busyRoundTrip(),
+                defaultRoundTrip(),
+                Row.of("new-packets", "A new DatagramPacket for every call", Figure.RATE)
+                        .run("-new", FLOOD, Shape.of(SMALL, Trait.NEW_PACKETS), OURS)
+                        .run("-reused", FLOOD, Shape.of(SMALL), OURS)
+                        .target("rds-tcp-new", 0.5, "rds-tcp-reused")
+                        .target("rds-shm-new", 0.5, "rds-shm-reused"),
+                levelWithNetty("threads", "Four threads on one socket", Shape.of(SMALL, Trait.FOUR_THREADS)),
+                levelWithNetty(
+                        "fan-out", "One socket to 100 in turn", Shape.of(SMALL).withSockets(1, 100)),
+                levelWithNetty("fan-in", "100 sockets into one", Shape.of(SMALL).withSockets(100, 1)),
+                paced("paced-10k", "A steady 10,000 a second", 10_000),
+                paced("paced-100k", "A steady 100,000 a second", 100_000),
+                Row.of("burst", "The last of a burst of ten", Figure.MEDIAN, Figure.P99)
+                        .run(new Bursts(10), Shape.of(SMALL), RDS_TCP, RDS_SHM, UDP)
+                        .target("rds-tcp", 6, "udp")
+                        .target("rds-shm", 6, "udp"),
+                tenfold("peers", "10 and 100 peer nodes")
+                        .run("-1x", new Flood(true), peers(10), OURS)
+                        .run("-10x", new Flood(true), peers(100), OURS),
+                tenfold("backlog", "Backlogs of 30,000 and 300,000")
+                        .run("-1x", new Backlog(30_000), backlog(), OURS)
+                        .run("-10x", new Backlog(300_000), backlog(), OURS),
+                tls("tls-64", "64-byte stream, mutual TLS", Figure.RATE, SMALL),
+                tls("tls-1k", "1 KiB stream, mutual TLS", Figure.BANDWIDTH, 1 << 10),
+                Row.of("idle", "Two idle nodes", Figure.IDLE_CPU)
+                        .run(new Idle(), Shape.of(SMALL), OURS)
+                        .limit(Figure.IDLE_CPU, "rds-tcp", 1)
+                        .limit(Figure.IDLE_CPU, "rds-shm", 1));
+    }
+
+    private static Row stream(String name, String title, Figure figure, int bytes) {
+        return Row.of(name, title, figure, Figure.ALLOCATED, Figure.LOST)
+                .run(FLOOD, Shape.of(bytes), OURS)
+                .run(FLOOD, Shape.of(bytes), AERON)
+                .run(FLOOD, Shape.of(bytes), NETTY, JEROMQ, NIO_SPINNING)
+                .run(FLOOD, Shape.of(Math.min(bytes, LARGEST_UDP)), UDP);
+    }
+
+    private static Row busyRoundTrip() {
+        Shape shape = Shape.of(SMALL, Trait.ROUND_TRIPS, Trait.BUSY_POLL);
+        return Row.of("round-trip-busy", "Round trip, busy polling", Figure.MEDIAN, Figure.P99)
+                .run(new RoundTrips(), shape, OURS)
+                .run(new RoundTrips(), shape, AERON)
+                .run(new RoundTrips(), shape, NETTY, NIO_SPINNING)
+                .target("rds-tcp", 1.2, "nio-spinning")
+                .target("rds-shm", 2, "aeron-ipc");
+    }
+
+    private static Row defaultRoundTrip() {
+        Shape shape = Shape.of(SMALL, Trait.ROUND_TRIPS);
+        return Row.of(
+                        "round-trip-default",
+                        "Round trip, defaults",
+                        Figure.MEDIAN,
+                        Figure.P99,
+                        Figure.ALLOCATED,
+                        Figure.ACK_ONLY)
+                .run(new RoundTrips(), shape, RDS_TCP, RDS_SHM, AERON_UDP_SHARED, NETTY, JEROMQ, NIO_BLOCKING, UDP)
+                .target("rds-tcp", 1.1, "udp")
+                .target("rds-tcp", 0.7, "nio-blocking")
+                .target("rds-shm", 1.0 / 15, "udp")
+                .limit(Figure.ALLOCATED, "rds-tcp", 1)
+                .limit(Figure.ALLOCATED, "rds-shm", 1)
+                .limit(Figure.ACK_ONLY, "rds-tcp", 0.1)
+                .limit(Figure.ACK_ONLY, "rds-shm", 0.1);
+    }
+
+    private static Row levelWithNetty(String name, String title, Shape shape) {
+        return Row.of(name, title, Figure.RATE)
+                .run(FLOOD, shape, RDS_TCP, RDS_SHM, NETTY)
+                .target("rds-tcp", 1, "netty")
+                .target("rds-shm", 1, "netty");
+    }
+
+    private static Row paced(String name, String title, int perSecond) {
+        return Row.of(name, title, Figure.MEDIAN, Figure.P99)
+                .run(new Paced(perSecond), Shape.of(SMALL), RDS_TCP, RDS_SHM, NETTY)
+                .target("rds-tcp", 1, "netty")
+                .target("rds-shm", 1, "netty")
+                .target(Figure.P99, "rds-tcp", 1, "netty")
+                .target(Figure.P99, "rds-shm", 1, "netty");
+    }
+
+    private static Row tenfold(String name, String title) {
+        return Row.of(name, title, Figure.TIME_PER_DATAGRAM, Figure.MEMORY)
+                .target("rds-tcp-10x", 1.5, "rds-tcp-1x")
+                .target("rds-shm-10x", 1.5, "rds-shm-1x")
+                .target(Figure.MEMORY, "rds-tcp-10x", 10, "rds-tcp-1x")
+                .target(Figure.MEMORY, "rds-shm-10x", 10, "rds-shm-1x");
+    }
+
+    private static Shape peers(int nodes) {
+        return Shape.of(SMALL, Trait.NODE_PER_RECEIVER).withSockets(1, nodes);
+    }
+
+    private static Shape backlog() {
+        return Shape.of(SMALL, Trait.DEEP_BACKLOG).withSockets(1, 2);
+    }
+
+    private static Row tls(String name, String title, Figure figure, int bytes) {
+        return Row.of(name, title, figure)
+                .run(FLOOD, Shape.of(bytes, Trait.MUTUAL_TLS), RDS_TCP, NETTY)
+                .target("rds-tcp", 1, "netty");
+    }
+}

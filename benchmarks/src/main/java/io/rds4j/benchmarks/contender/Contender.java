@@ -1,0 +1,72 @@
+package io.rds4j.benchmarks.contender;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Every contender: how its JVM is started, and how it opens an end. */
+public enum Contender {
+    RDS_TCP,
+    RDS_SHM,
+    RDS_POLL_TCP,
+    RDS_POLL_SHM,
+    AERON_UDP_INVOKER,
+    AERON_UDP_SHARED,
+    AERON_IPC_INVOKER,
+    AERON_IPC_SHARED,
+    NETTY,
+    JEROMQ,
+    UDP,
+    NIO_SPINNING,
+    NIO_BLOCKING;
+
+    public String label() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    public List<String> jvmFlags(Shape shape, Path scratch) throws IOException, InterruptedException {
+        boolean aeron = name().startsWith("AERON");
+        var flags = new ArrayList<String>();
+        flags.add("--class-path=" + System.getProperty(aeron ? "benchmarks.aeronClassPath" : "java.class.path"));
+        if (aeron) {
+            flags.add("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED");
+            flags.add("--add-opens=java.base/sun.nio.ch=ALL-UNNAMED");
+            flags.add("-Dagrona.disable.bounds.checks=true");
+        } else if (this == NETTY) {
+            flags.add("-Dio.netty.buffer.checkAccessible=false");
+            flags.add("-Dio.netty.buffer.checkBounds=false");
+            flags.add("-Dio.netty.leakDetection.level=disabled");
+            flags.add("-Dio.netty.allocator.type=pooled");
+        } else if (name().startsWith("RDS")) {
+            flags.add("-Drds4j.transport=" + (name().endsWith("TCP") ? "tcp" : "shared-memory"));
+            if (shape.has(Shape.Trait.BUSY_POLL)) {
+                flags.add("-Drds4j.busyPoll=true");
+            }
+        }
+        if (shape.has(Shape.Trait.MUTUAL_TLS)) {
+            flags.addAll(TlsStores.jvmFlags(scratch));
+        }
+        return flags;
+    }
+
+    /** The thread that opens and uses the end. */
+    public Thread newThread(Runnable task) {
+        return this == NETTY ? NettyEndpoint.newThread(task) : new Thread(task);
+    }
+
+    public Endpoint open(Shape shape, boolean sender, Path scratch) throws IOException, GeneralSecurityException {
+        return switch (this) {
+            case RDS_TCP, RDS_SHM -> new RdsEndpoint(shape, sender);
+            case RDS_POLL_TCP, RDS_POLL_SHM -> new RdsPollEndpoint(shape);
+            case AERON_UDP_INVOKER, AERON_UDP_SHARED, AERON_IPC_INVOKER, AERON_IPC_SHARED ->
+                new AeronEndpoint(shape, sender, name().contains("IPC"), name().endsWith("INVOKER"), scratch);
+            case NETTY -> new NettyEndpoint(shape, sender);
+            case JEROMQ -> new JeroMqEndpoint(shape, sender);
+            case UDP -> new UdpEndpoint(shape);
+            case NIO_SPINNING, NIO_BLOCKING -> new NioEndpoint(shape, sender, this == NIO_BLOCKING);
+        };
+    }
+}

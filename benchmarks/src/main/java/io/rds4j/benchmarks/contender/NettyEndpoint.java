@@ -1,0 +1,192 @@
+package io.rds4j.benchmarks.contender;
+
+import io.netty.bootstrap.Bootstrap;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ManualIoEventLoop;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.codec.ByteToMessageDecoder;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.Future;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.security.GeneralSecurityException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Netty on native epoll, with a connection per route. The measuring thread is the one event loop, so that no message
+ * changes threads unless the row asks for several.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Void promises report to exceptionCaught.
+final class NettyEndpoint implements Endpoint {
+    private static final int WATER_MARK_BYTES = 256 << 10;
+    private static final long UNTIL_READY = 0;
+    private static final long MOMENT_NANOS = 1_000_000;
+
+    private final ManualIoEventLoop loop = new ManualIoEventLoop(Thread.currentThread(), EpollIoHandler.newFactory());
+    private final List<Channel> channels = new ArrayList<>();
+    private final Shape shape;
+    private final boolean sender;
+    private final boolean busy;
+    private final @Nullable SSLContext tls;
+    private final byte[] inbox;
+    private final Channel listener;
+    private Sink sink = (payload, length) -> {};
+    private @Nullable Throwable failure;
+
+    NettyEndpoint(Shape shape, boolean sender) throws IOException, GeneralSecurityException {
+        this.shape = shape;
+        this.sender = sender;
+        busy = shape.has(Shape.Trait.BUSY_POLL);
+        tls = shape.has(Shape.Trait.MUTUAL_TLS) ? TlsStores.context() : null;
+        inbox = new byte[shape.bytes()];
+        var bound = new ServerBootstrap()
+                .group(loop)
+                .channel(EpollServerSocketChannel.class)
+                .childHandler(new Initializer())
+                .bind(LOOPBACK, 0);
+        await(bound);
+        listener = bound.channel();
+    }
+
+    /** Netty caches buffers only for its own kind of thread. */
+    static Thread newThread(Runnable task) {
+        return new FastThreadLocalThread(task);
+    }
+
+    @Override
+    public String address() {
+        return Integer.toString(((InetSocketAddress) listener.localAddress()).getPort());
+    }
+
+    @Override
+    public void connect(String peerAddress) {
+        var dialler =
+                new Bootstrap().group(loop).channel(EpollSocketChannel.class).handler(new Initializer());
+        while (channels.size() < shape.routes()) {
+            if (sender) {
+                await(dialler.connect(LOOPBACK, Integer.parseInt(peerAddress)));
+            } else {
+                turn(MOMENT_NANOS);
+            }
+        }
+        if (tls != null) {
+            channels.forEach(
+                    channel -> await(channel.pipeline().get(SslHandler.class).handshakeFuture()));
+        }
+    }
+
+    @Override
+    public Outlet outlet(int route, byte[] payload) {
+        Channel channel = channels.get(route);
+        return () -> {
+            ByteBuf frame = channel.alloc().directBuffer(Integer.BYTES + payload.length);
+            channel.write(frame.writeInt(payload.length).writeBytes(payload), channel.voidPromise());
+            if (!channel.isWritable()) {
+                drain(channel);
+            }
+        };
+    }
+
+    private void drain(Channel channel) {
+        channel.flush();
+        while (!channel.isWritable()) {
+            if (loop.inEventLoop()) {
+                turn(UNTIL_READY);
+            } else {
+                LockSupport.parkNanos(1);
+            }
+        }
+    }
+
+    @Override
+    public void flush() {
+        for (int i = 0; i < channels.size(); i++) {
+            channels.get(i).flush();
+        }
+    }
+
+    @Override
+    public void receive(int route, Sink sink) {
+        this.sink = sink;
+        turn(UNTIL_READY);
+    }
+
+    @Override
+    public void serveUntil(CompletableFuture<?> done) {
+        while (!done.isDone()) {
+            turn(MOMENT_NANOS);
+        }
+        loop.runNow();
+        done.join();
+    }
+
+    private void await(Future<?> future) {
+        while (!future.isDone()) {
+            turn(MOMENT_NANOS);
+        }
+        future.syncUninterruptibly();
+    }
+
+    private void turn(long waitNanos) {
+        if (busy) {
+            loop.runNow();
+        } else {
+            loop.run(waitNanos);
+        }
+        if (failure != null) {
+            throw new IllegalStateException(failure.getMessage(), failure);
+        }
+    }
+
+    private final class Initializer extends ChannelInitializer<SocketChannel> {
+        @Override
+        protected void initChannel(SocketChannel channel) {
+            channel.config()
+                    .setTcpNoDelay(true)
+                    .setWriteBufferWaterMark(new WriteBufferWaterMark(WATER_MARK_BYTES / 2, WATER_MARK_BYTES))
+                    .setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(2048, 2048, WATER_MARK_BYTES));
+            if (tls != null) {
+                SSLEngine engine = tls.createSSLEngine();
+                engine.setUseClientMode(sender);
+                engine.setNeedClientAuth(true);
+                engine.setEnabledProtocols(new String[] {"TLSv1.3"});
+                channel.pipeline().addLast(new SslHandler(engine));
+            }
+            channel.pipeline().addLast(new Decoder());
+            channels.add(channel);
+        }
+    }
+
+    private final class Decoder extends ByteToMessageDecoder {
+        @Override
+        protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> unused) {
+            while (in.readableBytes() >= Integer.BYTES
+                    && in.readableBytes() - Integer.BYTES >= in.getInt(in.readerIndex())) {
+                int length = in.readInt();
+                in.readBytes(inbox, 0, length);
+                sink.accept(inbox, length);
+            }
+        }
+
+        @Override
+        public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+            failure = cause;
+        }
+    }
+}
