@@ -36,7 +36,7 @@ public final class SocketOptions {
     }
 
     <T> T get(SocketOption<T> option) {
-        return option.type().cast(changed.getOrDefault(option, DEFAULTS.get(option)));
+        return requireNonNull(option.type().cast(changed.getOrDefault(option, DEFAULTS.get(option))));
     }
 
     <T> void set(SocketOption<T> option, @Nullable T value) {
