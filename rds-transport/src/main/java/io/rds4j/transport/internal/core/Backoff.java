@@ -18,8 +18,14 @@ final class Backoff {
                 Math.max(FIRST_NANOS, Math.min(LONGEST_NANOS, engine.limits().deliveryTimeoutNanos() / 8));
     }
 
+    /** A pause at the present level. */
+    long pauseNanos() {
+        return random.nextLong(ceilingNanos / 2, ceilingNanos);
+    }
+
+    /** The pause after an attempt that is being made now. The next is longer. */
     long nextNanos() {
-        long pauseNanos = random.nextLong(ceilingNanos / 2, ceilingNanos);
+        long pauseNanos = pauseNanos();
         ceilingNanos = Math.min(2 * ceilingNanos, longestNanos);
         return pauseNanos;
     }

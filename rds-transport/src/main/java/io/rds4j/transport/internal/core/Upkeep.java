@@ -1,10 +1,9 @@
 package io.rds4j.transport.internal.core;
 
-import static java.util.Objects.requireNonNull;
-
 import io.rds4j.stats.internal.Counter;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
 
 /** What a connection does as time passes: probes a quiet link, replaces a silent one, redials, retires and expires. */
 final class Upkeep {
@@ -50,9 +49,7 @@ final class Upkeep {
         if (connection.linkAgeNanos() >= STEADY_LINK_NANOS) {
             backoff.reset();
         }
-        boolean atOnce = backoff.isFresh();
-        long pauseNanos = backoff.nextNanos();
-        timer.armWithin(atOnce ? 0 : pauseNanos);
+        timer.armWithin(backoff.isFresh() ? 0 : backoff.pauseNanos());
     }
 
     /** A message has been delivered, in either direction. */
