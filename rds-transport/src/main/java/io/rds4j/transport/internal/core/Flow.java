@@ -1,10 +1,11 @@
 package io.rds4j.transport.internal.core;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rds4j.stats.internal.Counter;
 import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Everything that one socket has sent to one address and that has not met its fate. Messages meet it in the order in

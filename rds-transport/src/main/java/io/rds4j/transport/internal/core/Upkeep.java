@@ -1,9 +1,10 @@
 package io.rds4j.transport.internal.core;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rds4j.stats.internal.Counter;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
 
 /** What a connection does as time passes: probes a quiet link, replaces a silent one, redials, retires and expires. */
 final class Upkeep {

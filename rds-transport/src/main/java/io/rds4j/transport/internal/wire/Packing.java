@@ -12,6 +12,9 @@ public final class Packing {
     /** The largest packed message. */
     public static final int MAX_BYTES = 64 * 1024;
 
+    /** A datagram of this size or more is never packed. Every node accepts all that are smaller. */
+    public static final int ALONE_BYTES = MAX_BYTES / 4;
+
     private Packing() {}
 
     public static void putLength(MutableDirectBuffer buffer, int offset, int length) {
