@@ -26,51 +26,51 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * Makes nodes and threads for one test. Afterwards it closes them, and checks that all their memory came back and that
  * nothing logged an error.
  */
-final class Nodes implements BeforeEachCallback, AfterEachCallback {
-    static final InetSocketAddress ANY_LOOPBACK_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+public final class Nodes implements BeforeEachCallback, AfterEachCallback {
+    public static final InetSocketAddress ANY_LOOPBACK_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     private final List<RdsNode> nodes = new CopyOnWriteArrayList<>();
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private LogCapture log;
 
-    interface Task {
+    public interface Task {
         void run() throws Exception;
     }
 
-    RdsNode node() {
+    public RdsNode node() {
         return node(builder -> builder);
     }
 
-    RdsNode node(Transport transport) {
+    public RdsNode node(Transport transport) {
         return node(builder -> builder.transport(transport));
     }
 
-    RdsNode node(UnaryOperator<RdsNode.Builder> settings) {
+    public RdsNode node(UnaryOperator<RdsNode.Builder> settings) {
         RdsNode node = settings.apply(RdsNode.builder()).build();
         nodes.add(node);
         return node;
     }
 
     /** A socket on loopback whose receives fail instead of hanging. */
-    static RdsSocket bind(RdsNode node) throws IOException {
+    public static RdsSocket bind(RdsNode node) throws IOException {
         return bind(node, ANY_LOOPBACK_PORT);
     }
 
-    static RdsSocket bind(RdsNode node, SocketAddress address) throws IOException {
+    public static RdsSocket bind(RdsNode node, SocketAddress address) throws IOException {
         RdsSocket socket = node.bind(address);
         socket.setSoTimeout((int) Await.DEADLINE.toMillis());
         return socket;
     }
 
-    static InetSocketAddress addressOf(RdsSocket socket) {
+    public static InetSocketAddress addressOf(RdsSocket socket) {
         return (InetSocketAddress) socket.getLocalSocketAddress();
     }
 
-    static void send(RdsSocket from, SocketAddress to, String text) throws IOException {
+    public static void send(RdsSocket from, SocketAddress to, String text) throws IOException {
         from.send(ByteBuffer.wrap(text.getBytes(StandardCharsets.UTF_8)), to);
     }
 
-    static Received receive(RdsSocket socket) throws IOException {
+    public static Received receive(RdsSocket socket) throws IOException {
         AtomicReference<Received> received = new AtomicReference<>();
         socket.receive(datagram -> received.set(new Received(
                 StandardCharsets.UTF_8.decode(datagram.payload()).toString(),
@@ -80,14 +80,14 @@ final class Nodes implements BeforeEachCallback, AfterEachCallback {
         return received.get();
     }
 
-    Future<?> inBackground(Task task) {
+    public Future<?> inBackground(Task task) {
         return threads.submit(() -> {
             task.run();
             return null;
         });
     }
 
-    LogCapture log() {
+    public LogCapture log() {
         return log;
     }
 
@@ -117,7 +117,7 @@ final class Nodes implements BeforeEachCallback, AfterEachCallback {
         }
     }
 
-    record Received(String text, InetSocketAddress source, UUID sourceNode, boolean followsGap) {}
+    public record Received(String text, InetSocketAddress source, UUID sourceNode, boolean followsGap) {}
 
     /** What a test throws on purpose. */
     static final class Expected extends RuntimeException {
