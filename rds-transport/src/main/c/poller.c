@@ -3,6 +3,7 @@
 
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #define BATCH 64
@@ -21,6 +22,17 @@ OURS(jint, createSignal) {
 
 OURS(void, raise, jint signal) {
     eventfd_write(signal, 1);
+}
+
+OURS(jint, createTimer, jlong nanos) {
+    int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    struct itimerspec once = {.it_value = {.tv_sec = nanos / 1000000000, .tv_nsec = nanos % 1000000000}};
+    if (timer < 0) {
+        fail(env, "timerfd_create", errno);
+    } else {
+        timerfd_settime(timer, 0, &once, NULL);
+    }
+    return timer;
 }
 
 /* Edge-triggered, so the waiting thread never has to touch a channel that its owner may be closing. */

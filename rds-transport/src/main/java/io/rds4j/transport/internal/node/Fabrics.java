@@ -7,6 +7,7 @@ import io.rds4j.transport.internal.fabric.FabricId;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.fabric.tcp.TcpBuffers;
 import io.rds4j.transport.internal.fabric.tcp.TcpQueuePair;
+import io.rds4j.transport.internal.fabric.verbs.VerbsFabric;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.wire.Greeting;
 import java.io.IOException;
@@ -23,16 +24,25 @@ final class Fabrics {
     private final String transport;
     private final TcpBuffers tcpBuffers = new TcpBuffers();
     private final List<Fabric> betterThanTcp = new ArrayList<>();
+    private final VerbsFabric rdma;
 
     Fabrics(Settings settings, Engine engine) {
         this.engine = engine;
         transport = settings.transport();
+        rdma = new VerbsFabric(
+                settings.limits().bufferBytes(), settings.limits().handshakeNanos() / 2);
+        if (allows(FabricId.RDMA)) {
+            betterThanTcp.add(rdma);
+        }
     }
 
     /** Fails early if a named transport cannot work for a socket at {@code address}. */
     void checkUsableAt(InetAddress address) throws IOException {
         if (!allowsTcp() && betterThanTcp.isEmpty()) {
             throw new SocketException("Transport " + transport + " is not available at " + address + ": use AUTO");
+        }
+        if (transport.equals(FabricId.RDMA.name())) {
+            rdma.check(address);
         }
     }
 

@@ -17,9 +17,12 @@ final class DiallerSetup implements Fabric.Setup {
     private final Carrier carrier;
     private final Shape shape;
     private final Terms offer;
+    private final long timeoutNanos;
     private @Nullable Connecting connecting;
+    private @Nullable Alarm deadline;
 
-    DiallerSetup(Verbs verbs, Carrier carrier, Shape shape) {
+    DiallerSetup(Verbs verbs, Carrier carrier, Shape shape, long timeoutNanos) {
+        this.timeoutNanos = timeoutNanos;
         this.verbs = verbs;
         this.carrier = carrier;
         this.shape = shape;
@@ -35,6 +38,7 @@ final class DiallerSetup implements Fabric.Setup {
     public void onAnswer(byte[] message) throws IOException {
         Terms answer = Terms.decode(message);
         InetSocketAddress listener = new InetSocketAddress(carrier.remoteAddress(), answer.port);
+        deadline = new Alarm(verbs, timeoutNanos, carrier.wake());
         connecting =
                 verbs.connect(carrier.localAddress(), listener, answer.limit(shape), answer.nonce(), carrier.wake());
     }
@@ -48,9 +52,13 @@ final class DiallerSetup implements Fabric.Setup {
         } catch (RejectedException refusal) {
             throw refusal.isFromListener() ? explain(refusal) : refusal;
         }
-        if (queuePair == null) {
+        Alarm alarm = requireNonNull(deadline);
+        if (queuePair == null && alarm.hasRung()) {
+            throw new IOException("the peer did not answer over RDMA within " + timeoutNanos / 1_000_000 + " ms");
+        } else if (queuePair == null) {
             return null;
         }
+        alarm.close();
         if (!offer.isProvenBy(attempt.reply())) {
             queuePair.close();
             throw new ProtocolException("the RDMA connection leads to someone other than the TCP connection does");
@@ -61,6 +69,9 @@ final class DiallerSetup implements Fabric.Setup {
 
     @Override
     public void close() {
+        if (deadline != null) {
+            deadline.close();
+        }
         if (connecting != null) {
             connecting.close();
         }

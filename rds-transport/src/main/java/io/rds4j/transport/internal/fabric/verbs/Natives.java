@@ -49,6 +49,9 @@ final class Natives {
 
     static native void raise(int signal);
 
+    /** A descriptor that has news once, after a positive delay. */
+    static native int createTimer(long nanos) throws IOException;
+
     /** Reports {@code token} each time {@code fd} has something new, until it is closed. */
     static native void watch(int poller, int fd, long token) throws IOException;
 

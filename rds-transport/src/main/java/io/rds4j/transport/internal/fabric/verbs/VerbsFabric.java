@@ -5,6 +5,7 @@ import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.FabricId;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.SocketException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -20,22 +21,34 @@ public final class VerbsFabric implements Fabric {
     private static final Duration PAUSE_AFTER_SHORTAGE = Duration.ofSeconds(5);
 
     private final long lockedBytes;
+    private final long connectNanos;
     private @Nullable Verbs verbs;
     private boolean closed;
 
-    /** A fabric for a node whose send buffers, all of which may get pinned, come to {@code sendBufferBytes}. */
-    public VerbsFabric(long sendBufferBytes) {
-        lockedBytes = sendBufferBytes;
+    /**
+     * Costs nothing until it is used.
+     *
+     * @param lockedBytes the node's buffers, all of which may get pinned
+     * @param connectNanos how long a dialler waits. Where RDMA packets are dropped the connection manager keeps
+     *     trying, and would leave the handshake no time to settle for TCP
+     */
+    public VerbsFabric(long lockedBytes, long connectNanos) {
+        this.lockedBytes = lockedBytes;
+        this.connectNanos = connectNanos;
     }
 
-    /** Throws an exception that names everything that this process lacks for RDMA. Any thread may call it. */
-    public void check() throws IOException {
-        open();
-    }
-
-    /** Like {@link #check()}, and {@code local} must be the wildcard or belong to a device. */
-    public void check(InetAddress local) throws IOException {
-        open().checkAddress(local);
+    /**
+     * Throws an exception that names everything that this process lacks for RDMA at {@code local}, which must be the
+     * wildcard or belong to a device. Any thread may call it.
+     */
+    public void check(InetAddress local) throws SocketException {
+        try {
+            open().checkAddress(local);
+        } catch (IOException missing) {
+            SocketException failure = new SocketException("Transport RDMA is not available: " + missing.getMessage());
+            failure.initCause(missing);
+            throw failure;
+        }
     }
 
     @Override
@@ -47,7 +60,7 @@ public final class VerbsFabric implements Fabric {
     public Setup offer(Carrier carrier) throws IOException {
         Verbs ready = openForLink();
         ready.checkAddress(carrier.localAddress());
-        return new DiallerSetup(ready, carrier, SHAPE);
+        return new DiallerSetup(ready, carrier, SHAPE, connectNanos);
     }
 
     @Override

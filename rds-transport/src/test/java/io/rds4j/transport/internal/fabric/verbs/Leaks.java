@@ -16,7 +16,7 @@ final class Leaks {
 
     Leaks() throws IOException {
         // On first use librdmacm opens the device, and keeps it open.
-        VerbsFabric fabric = new VerbsFabric(0);
+        VerbsFabric fabric = new VerbsFabric(0, Await.DEADLINE.toNanos());
         fabric.check(SoftRoce.address());
         fabric.close();
         Await.until(
@@ -36,7 +36,7 @@ final class Leaks {
     private static long descriptors() {
         return Arrays.stream(new File("/proc/self/fd").listFiles())
                 .map(Leaks::targetOf)
-                .filter(target -> target.matches(".*(rdma_cm|eventpoll|eventfd|infinibandevent).*"))
+                .filter(target -> target.matches(".*(rdma_cm|eventpoll|eventfd|timerfd|infinibandevent).*"))
                 .count();
     }
 

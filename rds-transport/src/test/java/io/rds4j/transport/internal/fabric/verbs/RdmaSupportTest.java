@@ -3,9 +3,11 @@ package io.rds4j.transport.internal.fabric.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.ChildJvm;
 import io.rds4j.fixtures.Lab;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.URL;
 import java.net.URLClassLoader;
 import org.junit.jupiter.api.Test;
@@ -34,9 +36,11 @@ class RdmaSupportTest {
         };
         try (var loader = new URLClassLoader(ourClassesOnly, ClassLoader.getPlatformClassLoader())) {
             Class<?> fabricClass = loader.loadClass(VerbsFabric.class.getName());
-            Object fabric = fabricClass.getConstructor(long.class).newInstance(0);
+            Object fabric = fabricClass.getConstructor(long.class, long.class).newInstance(0, 0);
 
-            assertThatThrownBy(() -> fabricClass.getMethod("check").invoke(fabric))
+            assertThatThrownBy(() -> fabricClass
+                            .getMethod("check", InetAddress.class)
+                            .invoke(fabric, InetAddress.getLoopbackAddress()))
                     .cause()
                     .isInstanceOf(IOException.class)
                     .hasMessageContainingAll("com.ibm.disni:disni:2.1", "slf4j-api");
@@ -45,9 +49,9 @@ class RdmaSupportTest {
 
     static final class Probe {
         public static void main(String[] args) {
-            VerbsFabric fabric = new VerbsFabric(0);
+            VerbsFabric fabric = new VerbsFabric(0, Await.DEADLINE.toNanos());
             try {
-                fabric.check();
+                fabric.check(InetAddress.getLoopbackAddress());
             } catch (IOException missing) {
                 System.out.println("missing: " + missing.getMessage());
             }

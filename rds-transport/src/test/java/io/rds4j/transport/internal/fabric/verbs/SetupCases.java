@@ -3,7 +3,9 @@ package io.rds4j.transport.internal.fabric.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.SoftRoce;
+import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.TestStream;
 import io.rds4j.transport.internal.ring.QueuePair;
@@ -18,8 +20,8 @@ import org.junit.jupiter.api.Test;
 class SetupCases {
     private static final int NONCE_OFFSET = 1;
 
-    private final VerbsFabric dialling = new VerbsFabric(0);
-    private final VerbsFabric accepting = new VerbsFabric(0);
+    private final VerbsFabric dialling = new VerbsFabric(0, Await.DEADLINE.toNanos());
+    private final VerbsFabric accepting = new VerbsFabric(0, Await.DEADLINE.toNanos());
     private final Leaks leaks = new Leaks();
     private final TestStream.Pair streams = TestStream.connect(SoftRoce.address());
     private final Fabric.Setup offer = dialling.offer(streams.dialler().carrier());
@@ -43,6 +45,7 @@ class SetupCases {
         stranger.onAnswer(withWrongNonce(answer.message()));
 
         assertThatIOException().isThrownBy(() -> finish(stranger)).withMessageContaining("nonce");
+        stranger.close();
 
         offer.onAnswer(answer.message());
         List.of(finish(offer), finish(answer)).forEach(QueuePair::close);
@@ -112,6 +115,27 @@ class SetupCases {
 
         assertThatIOException().isThrownBy(() -> finish(answer));
         answer.close();
+    }
+
+    @Test
+    void aPeerThatIsSilentOverRdmaIsGivenUpInTime() throws IOException {
+        VerbsFabric impatient = new VerbsFabric(0, 300_000_000);
+        Carrier near = streams.dialler().carrier();
+        // The guest's interface is a dummy, which drops whatever is not for the guest itself.
+        InetAddress silent = InetAddress.getByName("10.77.0.99");
+        Fabric.Setup attempt = impatient.offer(new Carrier(near.stream(), near.localAddress(), silent, near.wake()));
+        attempt.onAnswer(Terms.propose(VerbsFabric.SHAPE, 4000).encode());
+
+        assertThatIOException()
+                .isThrownBy(() -> {
+                    while (attempt.poll() == null) {
+                        QueuePairEnd.awaitWake(streams.dialler());
+                    }
+                })
+                .withMessageContaining("did not answer over RDMA within 300 ms");
+
+        attempt.close();
+        impatient.close();
     }
 
     @Test

@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.fabric.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.SoftRoce;
 import io.rds4j.transport.internal.buffer.BufferPool;
 import io.rds4j.transport.internal.buffer.Chunk;
@@ -15,8 +16,8 @@ import java.net.InetAddress;
 import org.junit.jupiter.api.Test;
 
 class VerbsQueuePairCases extends QueuePairContract {
-    private final VerbsFabric dialling = new VerbsFabric(0);
-    private final VerbsFabric accepting = new VerbsFabric(0);
+    private final VerbsFabric dialling = new VerbsFabric(0, Await.DEADLINE.toNanos());
+    private final VerbsFabric accepting = new VerbsFabric(0, Await.DEADLINE.toNanos());
     private final Leaks leaks = new Leaks();
     private final long notReadyEvents = SoftRoce.receiverNotReadyEvents();
 
