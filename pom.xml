@@ -281,7 +281,7 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>${errorprone.flags} -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=io.rds4j</arg>
+                    <arg>${errorprone.flags} -Xep:AddressSelection:OFF -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=io.rds4j</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

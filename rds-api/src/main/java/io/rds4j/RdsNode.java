@@ -11,6 +11,7 @@ import io.rds4j.internal.Ping;
 import io.rds4j.internal.Snapshots;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.node.Settings;
+import io.rds4j.transport.internal.wire.Packing;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ref.Reference;
@@ -175,22 +176,22 @@ public final class RdsNode implements AutoCloseable {
          * 1 MiB, and lowered to half of the JVM's direct memory.
          */
         public synchronized Builder bufferBytes(long bytes) {
-            bufferBytes = Math.max(MIB, requirePositive(bytes, "bufferBytes"));
+            bufferBytes = Math.max(MIB, requireAtLeast(1, bytes, "bufferBytes"));
             return this;
         }
 
         /**
-         * The largest datagram to send or receive. The default is 16 MiB. It is lowered to the largest power of two
-         * within a quarter of the {@linkplain #bufferBytes buffers}.
+         * The largest datagram to send or receive. The default is 16 MiB, and the least 16 KiB. It is lowered to the
+         * largest power of two within a quarter of the {@linkplain #bufferBytes buffers}.
          */
         public synchronized Builder maxDatagramBytes(int bytes) {
-            maxDatagramBytes = (int) requirePositive(bytes, "maxDatagramBytes");
+            maxDatagramBytes = (int) requireAtLeast(Packing.ALONE_BYTES, bytes, "maxDatagramBytes");
             return this;
         }
 
         /** How many connections to other nodes there may be. The default is 4,096. */
         public synchronized Builder maxConnections(int connections) {
-            maxConnections = (int) requirePositive(connections, "maxConnections");
+            maxConnections = (int) requireAtLeast(1, connections, "maxConnections");
             return this;
         }
 
@@ -220,9 +221,9 @@ public final class RdsNode implements AutoCloseable {
             return new RdsNode(OpenNode.start(settings, lingerNanos, sendTimeoutNanos));
         }
 
-        private static long requirePositive(long value, String name) {
-            if (value <= 0) {
-                throw new IllegalArgumentException(name + " is " + value + ": it must be 1 or more");
+        private static long requireAtLeast(long least, long value, String name) {
+            if (value < least) {
+                throw new IllegalArgumentException(name + " is " + value + ": it must be " + least + " or more");
             }
             return value;
         }

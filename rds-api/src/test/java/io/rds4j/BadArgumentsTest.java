@@ -105,17 +105,17 @@ class BadArgumentsTest {
     @Test
     void propertyValuesIgnoreCaseAndTakeEitherDash() throws IOException {
         Properties properties = properties("transport", "Shared_Memory");
-        properties.setProperty("rds4j.maxDatagramBytes", "1K");
+        properties.setProperty("rds4j.maxDatagramBytes", "16K");
         RdsNode node = nodes.node(builder -> NodeProperties.applyTo(builder, properties));
         RdsSocket socket = Nodes.bind(node);
 
-        Nodes.send(socket, Nodes.addressOf(socket), "x".repeat(1024));
+        Nodes.send(socket, Nodes.addressOf(socket), "x".repeat(16_384));
         Nodes.receive(socket);
 
         assertThat(node.stats().connections())
                 .allMatch(connection -> connection.transport() == Transport.SHARED_MEMORY);
-        assertThatThrownBy(() -> Nodes.send(socket, Nodes.addressOf(socket), "x".repeat(1025)))
-                .hasMessageContaining("1024");
+        assertThatThrownBy(() -> Nodes.send(socket, Nodes.addressOf(socket), "x".repeat(16_385)))
+                .hasMessageContaining("16384");
     }
 
     private static Properties properties(String name, String value) {

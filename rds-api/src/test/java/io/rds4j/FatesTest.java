@@ -102,15 +102,15 @@ class FatesTest {
     @Test
     void aDatagramOverThePeersLimitIsReportedAndTheOthersArrive() throws IOException {
         RdsSocket sender = listened(nodes.node());
-        RdsSocket receiver = Nodes.bind(nodes.node(builder -> builder.maxDatagramBytes(100)));
+        RdsSocket receiver = Nodes.bind(nodes.node(builder -> builder.maxDatagramBytes(20_000)));
         InetSocketAddress to = Nodes.addressOf(receiver);
 
         Nodes.send(sender, to, "before");
         sender.send(ByteBuffer.allocate(300_000), to);
-        Nodes.send(sender, to, "x".repeat(100));
-        sender.send(ByteBuffer.allocate(101), to);
-        Nodes.send(sender, to, "y".repeat(100));
-        Nodes.send(sender, to, "after");
+        Nodes.send(sender, to, "x".repeat(20_000));
+        sender.send(ByteBuffer.allocate(20_001), to);
+        Nodes.send(sender, to, "y".repeat(16_000));
+        Nodes.send(sender, to, "z".repeat(16_000));
 
         assertThat(List.of(
                         Nodes.receive(receiver),
@@ -118,9 +118,9 @@ class FatesTest {
                         Nodes.receive(receiver),
                         Nodes.receive(receiver)))
                 .extracting(received -> received.text().length() + " " + received.followsGap())
-                .containsExactly("6 false", "100 true", "100 true", "5 false");
+                .containsExactly("6 false", "20000 true", "16000 true", "16000 false");
         sender.close();
-        assertThat(reports).extracting(report -> report.payload().remaining()).containsExactly(300_000, 101);
+        assertThat(reports).extracting(report -> report.payload().remaining()).containsExactly(300_000, 20_001);
         assertThat(reports)
                 .allMatch(report -> report.reason() == Undelivered.Reason.TOO_LARGE && !report.mayHaveArrived());
     }

@@ -27,7 +27,8 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  * nothing logged an error.
  */
 public final class Nodes implements BeforeEachCallback, AfterEachCallback {
-    public static final InetSocketAddress ANY_LOOPBACK_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+    public static final InetSocketAddress ANY_LOOPBACK_PORT =
+            new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     private final List<RdsNode> nodes = new CopyOnWriteArrayList<>();
     private final ExecutorService threads = Executors.newCachedThreadPool();

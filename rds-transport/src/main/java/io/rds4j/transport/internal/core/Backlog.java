@@ -20,7 +20,7 @@ public final class Backlog {
     /** What each datagram is charged besides its length, so that empty ones count too. */
     public static final int OVERHEAD_BYTES = 16;
 
-    private static final int MAX_PACKED_DATAGRAM_BYTES = Packing.MAX_BYTES / 4 - Packing.PREFIX_BYTES;
+    private static final int MAX_PACKED_DATAGRAM_BYTES = Packing.ALONE_BYTES - Packing.PREFIX_BYTES;
     private static final int FIRST_CHUNK_BYTES = 1024;
     private static final int BATCH_BYTES = 192 * 1024;
 

@@ -50,7 +50,7 @@ public final class Inbound {
         if (endpoint == null) {
             return Status.NO_PORT;
         }
-        if (length > engine.limits().maxDatagramBytes()) {
+        if (!packed && length > engine.limits().maxDatagramBytes()) {
             return Status.TOO_LARGE;
         }
         Message reserved = endpoint.inbox().reserve(length, connection);
