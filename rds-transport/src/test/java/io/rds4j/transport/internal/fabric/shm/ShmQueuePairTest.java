@@ -54,11 +54,12 @@ class ShmQueuePairTest extends QueuePairContract {
         dialler.post(repeat(40, frameBytes()));
         assertThat(dialler.isAllSent()).isFalse();
 
-        while (acceptor.received().size() < 40) {
+        for (int turn = 0; turn < 100; turn++) {
             dialler.poll();
             acceptor.poll();
         }
 
+        assertThat(acceptor.received()).hasSize(40);
         assertThat(dialler.stream().systemCalls() + acceptor.stream().systemCalls())
                 .isZero();
     }
