@@ -5,6 +5,7 @@ import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.FabricId;
 import io.rds4j.transport.internal.fabric.Stream;
+import io.rds4j.transport.internal.fabric.shm.ShmFabric;
 import io.rds4j.transport.internal.fabric.tcp.TcpBuffers;
 import io.rds4j.transport.internal.fabric.tcp.TcpQueuePair;
 import io.rds4j.transport.internal.fabric.verbs.VerbsFabric;
@@ -24,11 +25,16 @@ final class Fabrics {
     private final String transport;
     private final TcpBuffers tcpBuffers = new TcpBuffers();
     private final List<Fabric> betterThanTcp = new ArrayList<>();
+    private final ShmFabric sharedMemory;
     private final VerbsFabric rdma;
 
     Fabrics(Settings settings, Engine engine) {
         this.engine = engine;
         transport = settings.transport();
+        sharedMemory = new ShmFabric(settings.sharedMemoryDirectory());
+        if (allows(FabricId.SHARED_MEMORY)) {
+            betterThanTcp.add(sharedMemory);
+        }
         rdma = new VerbsFabric(
                 settings.limits().bufferBytes(), settings.limits().handshakeNanos() / 2);
         if (allows(FabricId.RDMA)) {
@@ -38,6 +44,14 @@ final class Fabrics {
 
     /** Fails early if a named transport cannot work for a socket at {@code address}. */
     void checkUsableAt(InetAddress address) throws IOException {
+        if (transport.equals(FabricId.SHARED_MEMORY.name())) {
+            try {
+                sharedMemory.check();
+            } catch (IOException e) {
+                throw new SocketException("Transport " + transport + " is not available (" + e.getMessage()
+                        + "): set sharedMemoryDirectory to a writable tmpfs, or use AUTO");
+            }
+        }
         if (!allowsTcp() && betterThanTcp.isEmpty()) {
             throw new SocketException("Transport " + transport + " is not available at " + address + ": use AUTO");
         }

@@ -84,6 +84,17 @@ final class LinkDirectory {
         }
     }
 
+    /** Makes a file and removes it again, and tells who owned it. */
+    UserPrincipal probe() throws IOException {
+        UUID id = UUID.randomUUID();
+        create(id).close();
+        try {
+            return Files.getOwner(fileOf(id), NOFOLLOW_LINKS);
+        } finally {
+            unlink(id);
+        }
+    }
+
     /** Removes the name, if it is still there. */
     void unlink(UUID id) {
         fileOf(id).toFile().delete(); // What cannot be removed now is left to a sweep.
@@ -131,16 +142,10 @@ final class LinkDirectory {
         }
     }
 
-    /** The owner of a file that we make. A user name would not do: in a container there is often none. */
+    /** A user name would not do: in a container there is often none. */
     private UserPrincipal self() throws IOException {
         if (self == null) {
-            UUID id = UUID.randomUUID();
-            create(id).close();
-            try {
-                self = Files.getOwner(fileOf(id), NOFOLLOW_LINKS);
-            } finally {
-                unlink(id);
-            }
+            self = probe();
         }
         return self;
     }

@@ -27,9 +27,6 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class ShmFabric implements Fabric {
-    /** Where Linux keeps files in memory. */
-    public static final Path DEFAULT_DIRECTORY = Path.of("/dev/shm");
-
     private static final int UUID_BYTES = 16;
     private static final int OFFER_BYTES = Integer.BYTES + 2 * UUID_BYTES;
 
@@ -38,6 +35,11 @@ public final class ShmFabric implements Fabric {
     /** A fabric that does not look at {@code directory} before its first link. */
     public ShmFabric(Path directory) {
         this.directory = new LinkDirectory(directory);
+    }
+
+    /** Fails, saying why, if no file can be made in the directory. Whether there is space only shows with a link. */
+    public void check() throws IOException {
+        directory.probe();
     }
 
     @Override
