@@ -94,9 +94,10 @@ class FatesTest {
         assertThat(next.position()).isZero();
         assertThat(sender.pendingBytes(absent)).isEqualTo(1_000_016);
         assertThat(writable).isNotDone();
-        Nodes.bind(nodes.node(), absent);
+        RdsSocket receiver = Nodes.bind(nodes.node(), absent);
         writable.get();
         assertThat(sender.trySend(next, absent)).isTrue();
+        assertThat(Nodes.receive(receiver).text()).hasSize(1_000_000);
     }
 
     @Test
