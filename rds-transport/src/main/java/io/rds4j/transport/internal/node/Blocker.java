@@ -15,6 +15,12 @@ public final class Blocker {
     /** How long a spin keeps its core before it starts to offer it to others. */
     private static final long BUSY_NANOS = 3_000;
 
+    /** A yield that lasts this long has gone to a thread that wants the core for a whole time slice. */
+    private static final long CROWDED_YIELD_NANOS = 500_000;
+
+    private static final int CROWDED_PAUSE_FACTOR = 20;
+    private static final long MAX_CROWDED_PAUSE_NANOS = 100_000_000;
+
     /** How a wait ended. After an interrupt the thread's flag is still set. */
     public enum Outcome {
         READY,
@@ -28,6 +34,9 @@ public final class Blocker {
     private final boolean busyPoll;
     private final ArrayDeque<Sleeper> spareSleepers = new ArrayDeque<>();
 
+    /** On a crowded core each yield costs milliseconds, whereas a sleeper that is woken gets the core at once. */
+    private volatile long crowdedUntilNanos;
+
     Blocker(Loop loop, Engine engine, Poller poller, boolean busyPoll) {
         this.loop = loop;
         this.engine = engine;
@@ -40,7 +49,7 @@ public final class Blocker {
         long startNanos = loop.nowNanos();
         long deadlineNanos = deadline(startNanos, timeoutNanos);
         boolean virtual = Threads.isVirtual();
-        if (!virtual && (busyPoll || patience.paysToSpin())) {
+        if (!virtual && (busyPoll || (patience.paysToSpin() && startNanos >= crowdedUntilNanos))) {
             long untilNanos = busyPoll ? deadlineNanos : Math.min(deadlineNanos, startNanos + Patience.SPIN_NANOS);
             if (spin(awaited, startNanos, untilNanos)) {
                 patience.note(0);
@@ -57,18 +66,29 @@ public final class Blocker {
         return sleep(awaited, deadline(loop.nowNanos(), timeoutNanos), interruptible);
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // Without the yield, the peer on our core waits for a whole time slice.
+    
     private boolean spin(Awaited awaited, long startNanos, long untilNanos) {
         for (long nowNanos = startNanos; nowNanos < untilNanos; nowNanos = loop.nowNanos()) {
             loop.pollAsCaller(nowNanos);
             if (awaited.isReady()) {
                 return true;
             }
-            if (nowNanos - startNanos > BUSY_NANOS) {
-                Thread.yield();
+            if (nowNanos - startNanos > BUSY_NANOS && nowNanos >= crowdedUntilNanos) {
+                offerCore();
             }
         }
         return false;
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // Without the yield, a peer on our core waits until we give up.
+    private void offerCore() {
+        long beforeNanos = loop.nowNanos();
+        Thread.yield();
+        long afterNanos = loop.nowNanos();
+        long lostNanos = afterNanos - beforeNanos;
+        if (lostNanos > CROWDED_YIELD_NANOS) {
+            crowdedUntilNanos = afterNanos + Math.min(CROWDED_PAUSE_FACTOR * lostNanos, MAX_CROWDED_PAUSE_NANOS);
+        }
     }
 
     private Outcome sleep(Awaited awaited, long deadlineNanos, boolean interruptible) {
