@@ -263,7 +263,7 @@ public abstract class Connection implements Link.Owner {
                 return false;
             }
             requestTransmit();
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | RuntimeException | InternalError failure) {
             onLinkFailed(failure);
         }
         return true;
@@ -274,7 +274,7 @@ public abstract class Connection implements Link.Owner {
             if (link != null) {
                 link.transmit();
             }
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | RuntimeException | InternalError failure) {
             onLinkFailed(failure);
         }
     }
@@ -283,7 +283,7 @@ public abstract class Connection implements Link.Owner {
     final boolean arm() {
         try {
             return link == null || link.arm();
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | RuntimeException | InternalError failure) {
             onLinkFailed(failure);
             return false;
         }
@@ -369,8 +369,11 @@ public abstract class Connection implements Link.Owner {
         }
     }
 
-    /** Whatever goes wrong in a link, even a mistake of our own, costs that link and no more. */
-    private void onLinkFailed(Exception failure) {
+    /**
+     * Whatever goes wrong in a link, even a mistake of our own, costs that link and no more. An {@link InternalError}
+     * is how the JVM reports, sometimes late, that a peer has truncated a mapped file.
+     */
+    private void onLinkFailed(Throwable failure) {
         if (failure instanceof ProtocolException) {
             counters.increment(Counter.PROTOCOL_ERRORS);
         } else if (failure instanceof RuntimeException bug) {
