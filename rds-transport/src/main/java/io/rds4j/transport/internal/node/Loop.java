@@ -223,7 +223,8 @@ public final class Loop {
         poller.finishReleases();
         engine.flush();
         Thread watcher = poller.watcher();
-        if (watcher != null && watcher != Thread.currentThread() && engine.hasPolledLinks()) {
+        // The watcher may be this very thread: the flush can take in a fabric's wake-up after the links were armed.
+        if (watcher != null && engine.hasPolledLinks()) {
             poller.wakeWatcher();
         }
         Rest now = rest.get();
