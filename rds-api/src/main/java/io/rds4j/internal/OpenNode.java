@@ -109,7 +109,6 @@ public final class OpenNode {
         transport.loop().run(() -> {
             if (ownEndpoints.remove(endpoint)) {
                 endpoint.close(0, () -> {});
-                transport.engine().runTimers();
             }
         });
     }

@@ -108,20 +108,7 @@ public final class Endpoint {
         lingers++;
         // At exit each send lingers anew, and one dead destination must not cost the whole time again and again.
         List.copyOf(outlastedLinger).forEach(Endpoint::endLinger);
-        Settlement settlement = new Settlement(flows.values());
-        Timers.Timer end = engine.timers().newTimer(() -> {
-            List<Flow> late = settlement.unsettled();
-            settlement.abandon();
-            for (Flow flow : late) {
-                outlastedLinger.add(flow);
-                endLinger(flow);
-            }
-            lingers--;
-            then.run();
-        });
-        end.armWithin(settlement.isDone() ? 0 : lingerNanos);
-        settlement.waiters().add(() -> end.armWithin(0)); // Not at once: a flow is in the middle of settling.
-        settlement.unsettled().forEach(Flow::dialNow);
+        new Linger(then).begin(lingerNanos);
     }
 
     /** Stops receiving and accepting at once, lingers, and then runs {@code then}. */
@@ -187,5 +174,47 @@ public final class Endpoint {
 
     private static void endLinger(Flow flow) {
         flow.giveUp(Failure.Cause.CLOSED, "the linger time ran out: " + flow.describeHoldUp());
+    }
+
+    /** One wait for the flows, which ends when they have settled or the time is up. */
+    private final class Linger {
+        private final Settlement settlement = new Settlement(flows.values());
+        private final Timers.Timer timeUp = engine.timers().newTimer(this::end);
+        private final Signal settled = engine.newSignal(this::end);
+        private final Runnable then;
+        private boolean ended;
+
+        Linger(Runnable then) {
+            this.then = then;
+        }
+
+        void begin(long lingerNanos) {
+            if (settlement.isDone() || lingerNanos == 0) {
+                end();
+                return;
+            }
+            timeUp.armWithin(lingerNanos);
+            // Through a signal, because the last flow is still in the middle of settling.
+            settlement.waiters().add(() -> {
+                settled.raise();
+                engine.host().wake();
+            });
+            settlement.unsettled().forEach(Flow::dialNow);
+        }
+
+        private void end() {
+            if (ended) {
+                return;
+            }
+            ended = true;
+            timeUp.cancel();
+            settlement.abandon();
+            for (Flow late : settlement.unsettled()) {
+                outlastedLinger.add(late);
+                endLinger(late);
+            }
+            lingers--;
+            then.run();
+        }
     }
 }

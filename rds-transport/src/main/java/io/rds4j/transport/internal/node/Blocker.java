@@ -66,7 +66,6 @@ public final class Blocker {
         return sleep(awaited, deadline(loop.nowNanos(), timeoutNanos), interruptible);
     }
 
-    
     private boolean spin(Awaited awaited, long startNanos, long untilNanos) {
         for (long nowNanos = startNanos; nowNanos < untilNanos; nowNanos = loop.nowNanos()) {
             loop.pollAsCaller(nowNanos);

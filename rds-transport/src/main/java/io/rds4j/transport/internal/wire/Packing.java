@@ -36,8 +36,12 @@ public final class Packing {
             if (length < 0 || length > roomBytes) {
                 throw new ProtocolException("a packed datagram runs past the end of its message");
             }
-            position += PREFIX_BYTES + length;
-            datagrams++;
+            // Through a run of equal lengths the next position is known before its load returns, so the loads overlap.
+            int strideBytes = PREFIX_BYTES + length;
+            do {
+                position += strideBytes;
+                datagrams++;
+            } while (end - position >= strideBytes && lengthAt(buffer, position) == length);
         } while (position < end);
         return datagrams;
     }
