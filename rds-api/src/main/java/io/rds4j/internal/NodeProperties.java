@@ -33,18 +33,31 @@ public final class NodeProperties {
         SETTERS.put("maxDatagramBytes", (builder, value) -> builder.maxDatagramBytes(Math.toIntExact(bytes(value))));
         SETTERS.put("maxConnections", (builder, value) -> builder.maxConnections(count(value)));
         SETTERS.put("sharedMemoryDirectory", (builder, value) -> builder.sharedMemoryDirectory(Path.of(value)));
+        SETTERS.put("allowList", (builder, value) -> builder.allowList(value.split(",", -1)));
     }
 
     private NodeProperties() {}
 
     /** Applies every {@code rds4j.*} property. A wrong value is an error, and an unknown name a warning. */
     public static RdsNode.Builder applyTo(RdsNode.Builder builder, Properties properties) {
+        boolean tls = false;
         for (String name : properties.stringPropertyNames()) {
-            if (name.startsWith(PREFIX)) {
+            if (name.toLowerCase(Locale.ROOT).startsWith(PREFIX + "tls")) {
+                checkTlsName(name);
+                tls = true;
+            } else if (name.startsWith(PREFIX)) {
                 apply(builder, name, properties.getProperty(name).strip());
             }
         }
-        return builder;
+        return tls ? builder.tls(TlsStoreFiles.load(properties)) : builder;
+    }
+
+    /** Here an unknown name is an error, or a slip of the pen would leave the node talking plain text. */
+    private static void checkTlsName(String name) {
+        if (TlsStoreFiles.NAMES.stream().noneMatch(known -> name.equals(TlsStoreFiles.PREFIX + known))) {
+            throw new IllegalArgumentException("Unknown property " + name + ". After \"" + TlsStoreFiles.PREFIX
+                    + "\" may come: " + String.join(", ", TlsStoreFiles.NAMES));
+        }
     }
 
     private static void apply(RdsNode.Builder builder, String name, String value) {

@@ -18,6 +18,15 @@ final class GreetingStream {
         this.stream = stream;
     }
 
+    /** Writes a message just before the stream is closed, if the peer is still there for it. */
+    static void sendLast(Stream stream, Greeting greeting) {
+        try {
+            stream.write(new ByteBuffer[] {GreetingCodec.encode(greeting)}, 1);
+        } catch (IOException peerHasLeft) {
+            // It would only have been told why we are leaving.
+        }
+    }
+
     void add(Greeting greeting) {
         unwritten.add(GreetingCodec.encode(greeting));
     }

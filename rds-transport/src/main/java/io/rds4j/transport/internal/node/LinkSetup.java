@@ -11,30 +11,36 @@ import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Signal;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.fabric.Carrier;
+import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.RingLink;
 import io.rds4j.transport.internal.wire.Greeting;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.ProtocolException;
+import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one TCP connection, dialled or accepted, through the handshake and the choice of a fabric to a link. */
+/** Takes one TCP connection, dialled or accepted, through admission, the handshake and the choice of a fabric. */
 final class LinkSetup implements Handshake.Channel {
+    private static final int DISCARD_BYTES = 4096;
+
     private final Engine engine;
     private final Fabrics fabrics;
+    private final Gate gate;
     private final @Nullable Dial dial;
     private final Consumer<LinkSetup> onEnded;
     private final Timers.Timer deadline;
     private final Signal wakeSignal;
     private @Nullable ChannelStream socket;
+    private @Nullable InetAddress remoteIp;
+    private @Nullable Admission admission;
     private @Nullable Talk talk;
     private @Nullable Handshake handshake;
     private @Nullable FabricChoice choice;
@@ -42,12 +48,13 @@ final class LinkSetup implements Handshake.Channel {
     private @Nullable Connection linked;
     private boolean ended;
 
-    /** What there is once TCP is connected. */
+    /** What there is once the peer is admitted. */
     private record Talk(Carrier carrier, GreetingStream greetings) {}
 
-    LinkSetup(Engine engine, Fabrics fabrics, @Nullable Dial dial, Consumer<LinkSetup> onEnded) {
+    LinkSetup(Engine engine, Fabrics fabrics, Gate gate, @Nullable Dial dial, Consumer<LinkSetup> onEnded) {
         this.engine = engine;
         this.fabrics = fabrics;
+        this.gate = gate;
         this.dial = dial;
         this.onEnded = onEnded;
         wakeSignal = engine.newSignal(this::onReady);
@@ -57,6 +64,11 @@ final class LinkSetup implements Handshake.Channel {
 
     void connect(Poller poller) {
         Dial ours = requireNonNull(dial);
+        Refusal refusal = gate.security().allowList().refusalOf(ours.address().getAddress());
+        if (refusal != null) {
+            failSoon(refusal);
+            return;
+        }
         try {
             socket = ChannelStream.dial(poller, ours.boundIp(), ours.address(), this::onReady);
             wakeSignal.raise(); // On loopback it may be connected already.
@@ -102,13 +114,18 @@ final class LinkSetup implements Handshake.Channel {
         if (choice != null) {
             choice.abandon();
         }
-        if (talk != null) {
+        if (admission != null) {
+            admission.abandon();
             try {
-                talk.greetings().flush();
+                if (talk != null) {
+                    talk.greetings().flush();
+                }
+                // Closing on unread bytes sends a reset, which may overtake our last words.
+                requireNonNull(socket).read(ByteBuffer.allocate(DISCARD_BYTES));
             } catch (IOException peerHasLeft) {
                 // It would only have been told why we are leaving.
             }
-            talk.carrier().stream().close();
+            admission.stream().close();
         } else if (socket != null) {
             socket.close();
         }
@@ -133,14 +150,23 @@ final class LinkSetup implements Handshake.Channel {
 
     private boolean begin() throws IOException {
         ChannelStream connected = requireNonNull(socket);
-        if (!connected.finishConnect()) {
+        if (admission == null) {
+            if (!connected.finishConnect()) {
+                return false;
+            }
+            remoteIp = connected.remoteAddress().getAddress();
+            admission = new Admission(gate, connected, remoteIp, dial != null, this::wake);
+        }
+        if (!admission.advance()) {
             return false;
         }
-        InetSocketAddress local = connected.localAddress();
-        InetAddress remoteIp = connected.remoteAddress().getAddress();
+        Handshake.Ends ends =
+                new Handshake.Ends(connected.localAddress(), requireNonNull(remoteIp), admission.certificates());
+        Stream stream = admission.stream();
         talk = new Talk(
-                new Carrier(connected, local.getAddress(), remoteIp, this::wake), new GreetingStream(connected));
-        handshake = new Handshake(engine, this, new Handshake.Ends(local, remoteIp, List.of()), dial, fabrics.terms());
+                new Carrier(stream, ends.local().getAddress(), ends.remoteIp(), this::wake),
+                new GreetingStream(stream));
+        handshake = new Handshake(engine, this, ends, dial, fabrics.terms());
         return true;
     }
 
@@ -149,7 +175,7 @@ final class LinkSetup implements Handshake.Channel {
             if (choice != null) {
                 choice.advance();
             }
-            if (ended || !greetings.flush()) {
+            if (ended || !flush(ours, greetings)) {
                 return;
             }
             if (choice != null && choice.isCommitted()) {
@@ -167,17 +193,32 @@ final class LinkSetup implements Handshake.Channel {
         }
     }
 
+    /** A peer that has rejected us and left fails our write, but its reason can still be read. */
+    private static boolean flush(Handshake ours, GreetingStream greetings) throws IOException {
+        try {
+            return greetings.flush();
+        } catch (IOException e) {
+            if (greetings.read() instanceof Greeting.Rejected rejected) {
+                ours.onGreeting(rejected);
+                return false;
+            }
+            throw e;
+        }
+    }
+
     private void finish(Handshake ours, FabricChoice committed) throws IOException {
         QueuePair queuePair = committed.takeQueuePair();
         if (queuePair != null) {
             Connection connection = ours.connection();
             linked = connection;
             choice = null;
+            admission = null;
             talk = null;
             handshake = null;
             end();
             Link link = new RingLink(queuePair, connection, engine.timers(), engine.counters());
-            ours.complete(link, committed.fabric().name(), committed.reason());
+            String reason = gate.security().tls() != null ? "TLS is on, and only TCP carries it" : committed.reason();
+            ours.complete(link, committed.fabric().name(), reason);
         }
     }
 
@@ -198,7 +239,11 @@ final class LinkSetup implements Handshake.Channel {
 
     private void onFailure(IOException failure) {
         String detail = Objects.toString(failure.getMessage(), failure.toString());
-        if (failure instanceof ProtocolException && handshake != null) {
+        if (failure instanceof Refusal refusal) {
+            refuse(refusal);
+        } else if (failure instanceof SSLException tlsFailure) {
+            refuse(Refusal.of(tlsFailure));
+        } else if (failure instanceof ProtocolException && handshake != null) {
             engine.counters().increment(Counter.PROTOCOL_ERRORS);
             handshake.reject(detail);
         } else if (failure instanceof ConnectException && detail.contains("refused")) {
@@ -206,6 +251,17 @@ final class LinkSetup implements Handshake.Channel {
         } else {
             abort(detail);
         }
+    }
+
+    private void refuse(Refusal refusal) {
+        String peer = dial != null
+                ? dial.address().toString()
+                : requireNonNull(remoteIp).getHostAddress();
+        String notice = refusal.notice();
+        if (notice != null && admission != null) {
+            GreetingStream.sendLast(admission.stream(), new Greeting.Rejected(notice));
+        }
+        fail(Dial.Outcome.rejected(refusal.record(engine, peer)));
     }
 
     private void fail(Dial.Outcome outcome) {

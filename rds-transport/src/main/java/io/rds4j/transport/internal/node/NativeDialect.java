@@ -18,6 +18,7 @@ final class NativeDialect implements Dialect, Listener.Handler {
     private final Engine engine;
     private final Poller poller;
     private final Fabrics fabrics;
+    private final Gate gate;
 
     /** The oldest first. */
     private final Set<LinkSetup> accepting = new LinkedHashSet<>();
@@ -28,6 +29,7 @@ final class NativeDialect implements Dialect, Listener.Handler {
         this.engine = engine;
         this.poller = poller;
         fabrics = new Fabrics(settings, engine);
+        gate = new Gate(settings.security());
     }
 
     @Override
@@ -38,7 +40,7 @@ final class NativeDialect implements Dialect, Listener.Handler {
 
     @Override
     public void dial(Dial dial) {
-        LinkSetup setup = new LinkSetup(engine, fabrics, dial, dialling::remove);
+        LinkSetup setup = new LinkSetup(engine, fabrics, gate, dial, dialling::remove);
         if (dialling.size() < MAX_PENDING_HANDSHAKES) {
             setup.connect(poller);
         } else {
@@ -53,7 +55,7 @@ final class NativeDialect implements Dialect, Listener.Handler {
         if (accepting.size() >= MAX_PENDING_HANDSHAKES) {
             abandonOldest();
         }
-        LinkSetup setup = new LinkSetup(engine, fabrics, null, accepting::remove);
+        LinkSetup setup = new LinkSetup(engine, fabrics, gate, null, accepting::remove);
         accepting.add(setup);
         setup.accept(poller, channel);
     }
@@ -74,6 +76,7 @@ final class NativeDialect implements Dialect, Listener.Handler {
     @Override
     public void close() {
         fabrics.close();
+        gate.close();
     }
 
     private void abandonOldest() {

@@ -8,4 +8,10 @@ import java.nio.file.Path;
  *
  * @param transport the name of a constant of the API's {@code Transport}
  */
-public record Settings(Limits limits, String transport, boolean busyPoll, Path sharedMemoryDirectory) {}
+public record Settings(
+        Limits limits, String transport, boolean busyPoll, Path sharedMemoryDirectory, Security security) {
+    /** With TLS, {@code AUTO} becomes {@code TCP}, so no other fabric is ever made or offered. */
+    public Settings {
+        transport = security.constrain(transport);
+    }
+}
