@@ -5,22 +5,32 @@ import static java.util.Objects.requireNonNull;
 import io.rds4j.internal.Cleanup;
 import io.rds4j.internal.DirectMemory;
 import io.rds4j.internal.Durations;
+import io.rds4j.internal.FilteredPeer;
 import io.rds4j.internal.NodeProperties;
 import io.rds4j.internal.OpenNode;
 import io.rds4j.internal.Ping;
 import io.rds4j.internal.Snapshots;
 import io.rds4j.transport.internal.core.Limits;
+import io.rds4j.transport.internal.node.AllowList;
+import io.rds4j.transport.internal.node.Security;
 import io.rds4j.transport.internal.node.Settings;
 import io.rds4j.transport.internal.wire.Packing;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ref.Reference;
+import java.net.InetAddress;
 import java.net.SocketAddress;
 import java.net.SocketTimeoutException;
 import java.nio.file.Path;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -123,6 +133,9 @@ public final class RdsNode implements AutoCloseable {
         private int maxDatagramBytes = (int) (16 * MIB);
         private int maxConnections = 4096;
         private Path sharedMemoryDirectory = Path.of("/dev/shm");
+        private AllowList allowList = AllowList.EVERYONE;
+        private @Nullable Supplier<SSLContext> tls;
+        private @Nullable BiPredicate<InetAddress, List<X509Certificate>> peerFilter;
 
         private Builder() {}
 
@@ -202,8 +215,39 @@ public final class RdsNode implements AutoCloseable {
         }
 
         /**
+         * Puts every link under mutual TLS 1.3, and so on TCP. The supplier is asked at each handshake, on a thread
+         * that does no I/O: to rotate a certificate, have it return a new context and call {@link RdsNode#resetLinks}.
+         * The default is plain text. The properties {@code rds4j.tls.keyStore}, {@code keyStorePassword}, {@code
+         * trustStore} and {@code trustStorePassword} do the same with files.
+         */
+        public synchronized Builder tls(Supplier<SSLContext> contexts) {
+            tls = requireNonNull(contexts, "contexts");
+            return this;
+        }
+
+        /**
+         * The only addresses to accept or dial, as CIDR ranges such as {@code 10.0.0.0/8} or as single addresses. The
+         * property separates them with commas. The default is every address.
+         */
+        public synchronized Builder allowList(String... ranges) {
+            allowList = AllowList.of(List.of(ranges));
+            return this;
+        }
+
+        /**
+         * Asked at each handshake, dialled or accepted, once the peer has passed the allow list and TLS. False or an
+         * exception refuses the peer. Calls may overlap, and one that blocks holds up no established link.
+         */
+        public synchronized Builder peerFilter(Predicate<? super PeerIdentity> filter) {
+            requireNonNull(filter, "filter");
+            peerFilter = (address, certificates) -> filter.test(new FilteredPeer(address, certificates));
+            return this;
+        }
+
+        /**
          * Starts the node. If a named transport lacks something, binding a socket says what.
          *
+         * @throws IllegalArgumentException if the transport cannot have the TLS or the peer filter that was set
          * @throws UncheckedIOException if the process is out of descriptors
          */
         public synchronized RdsNode build() {
@@ -217,7 +261,8 @@ public final class RdsNode implements AutoCloseable {
                     (int) Math.min(maxDatagramBytes, largestChunk),
                     maxConnections,
                     true);
-            Settings settings = new Settings(limits, transport.name(), busyPoll, sharedMemoryDirectory);
+            Security security = new Security(allowList, tls, peerFilter);
+            Settings settings = new Settings(limits, transport.name(), busyPoll, sharedMemoryDirectory, security);
             return new RdsNode(OpenNode.start(settings, lingerNanos, sendTimeoutNanos));
         }
 

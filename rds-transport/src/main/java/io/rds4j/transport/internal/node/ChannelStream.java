@@ -22,6 +22,7 @@ public final class ChannelStream implements Stream, Poller.Handler {
     private Runnable owner;
     private boolean readable;
     private boolean writeBlocked;
+    private boolean readingPaused;
 
     /** Takes over a channel that is connected or connecting. {@code owner} runs whenever it is ready for something. */
     public ChannelStream(Poller poller, SocketChannel channel, Runnable owner) throws IOException {
@@ -78,6 +79,12 @@ public final class ChannelStream implements Stream, Poller.Handler {
         owner = newOwner;
     }
 
+    /** While paused, the owner is not told that there is something to read. */
+    void pauseReading(boolean paused) {
+        readingPaused = paused;
+        updateInterest();
+    }
+
     @Override
     public int read(ByteBuffer into) throws IOException {
         int bytes = channel.read(into);
@@ -124,7 +131,12 @@ public final class ChannelStream implements Stream, Poller.Handler {
         if (blocked != writeBlocked) {
             writeBlocked = blocked;
             poller.countBlockedWriter(blocked);
-            poller.setInterest(key, SelectionKey.OP_READ | (blocked ? SelectionKey.OP_WRITE : 0));
+            updateInterest();
         }
+    }
+
+    private void updateInterest() {
+        poller.setInterest(
+                key, (readingPaused ? 0 : SelectionKey.OP_READ) | (writeBlocked ? SelectionKey.OP_WRITE : 0));
     }
 }
