@@ -1,0 +1,28 @@
+package io.rds4j.transport.internal.sim;
+
+import io.rds4j.stats.internal.Counters;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What has happened over any number of runs, so that a test can tell that the hard cases were among it. */
+final class Coverage {
+    /** All nodes share these: they run on one thread, and an engine never reads its counters. */
+    private final Counters counters = new Counters();
+
+    private final Map<String, Long> events = new TreeMap<>();
+
+    Counters counters() {
+        return counters;
+    }
+
+    void note(String event) {
+        events.merge(event, 1L, Long::sum);
+    }
+
+    /** The simulation's own events, and the engines' counters by label. */
+    Map<String, Long> totals() {
+        Map<String, Long> totals = new TreeMap<>(events);
+        totals.putAll(counters.snapshot());
+        return totals;
+    }
+}

@@ -1,0 +1,283 @@
+package io.rds4j.transport.internal.sim;
+
+import static io.rds4j.transport.internal.sim.Clock.MICROS;
+import static io.rds4j.transport.internal.sim.Clock.MILLIS;
+import static io.rds4j.transport.internal.sim.Clock.SECONDS;
+
+import io.rds4j.transport.internal.core.Dial;
+import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Host;
+import io.rds4j.transport.internal.core.Limits;
+import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.fabric.FabricId;
+import io.rds4j.transport.internal.wire.Greeting;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** One process: a shipping engine, and the host that a node's loop would be. A restart is another of these. */
+final class SimNode implements Host {
+    private static final long GRACE_NANOS = SECONDS;
+
+    private final World world;
+    private final String name;
+    private final Machine machine;
+    private final Engine engine;
+    private final Greeting.Terms terms;
+    private final long originNanos;
+    private final int wakeUpNanos;
+    private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
+    private final List<SimStream> streams = new ArrayList<>();
+    private final Set<SimSetup> setups = new LinkedHashSet<>();
+    private final List<SimSocket> sockets = new ArrayList<>();
+    private boolean waking;
+    private long alarmNanos = Timers.NEVER;
+    private long pausedUntilNanos;
+    private State state = State.RUNNING;
+
+    private enum State {
+        RUNNING,
+        /** Its sockets linger, and then it says goodbye. */
+        CLOSING,
+        GONE
+    }
+
+    SimNode(World world, String name, Machine machine, Limits limits) {
+        this.world = world;
+        this.name = name;
+        this.machine = machine;
+        Dice dice = world.dice();
+        engine = new Engine(limits, this, world.coverage().counters(), dice.split());
+        terms = engine.terms(dice.oneOf(32, 32, 48, 256), dice.oneOf(8192, 8192, 10_000), 1 << FabricId.TCP.code());
+        originNanos = world.clock().nowNanos();
+        wakeUpNanos = (int) dice.spread(2 * MICROS, MILLIS);
+    }
+
+    Engine engine() {
+        return engine;
+    }
+
+    Machine machine() {
+        return machine;
+    }
+
+    Greeting.Terms terms() {
+        return terms;
+    }
+
+    /** Those that are open or lingering. */
+    List<SimSocket> sockets() {
+        return sockets;
+    }
+
+    boolean isRunning() {
+        return state == State.RUNNING;
+    }
+
+    boolean isClosing() {
+        return state == State.CLOSING;
+    }
+
+    /** The address must be free. */
+    SimSocket bind(InetSocketAddress address) {
+        SimSocket socket = new SimSocket(world, this, address);
+        sockets.add(socket);
+        world.trace(socket + " is bound");
+        return socket;
+    }
+
+    /** Binds the wildcard address. */
+    SimSocket bind(int port) {
+        return bind(new InetSocketAddress(Machine.ANY_IP, port));
+    }
+
+    /** Runs {@code task} at the start of the node's next turn, if there is one. */
+    void execute(Runnable task) {
+        tasks.add(task);
+        wake();
+    }
+
+    /** Runs {@code task} in a turn that begins now, as a caller's does. A paused node runs it when it resumes. */
+    void call(Runnable task) {
+        tasks.add(task);
+        takeTurn();
+    }
+
+    /** Stops the process, as a signal or a long collection would. Its kernel carries on. */
+    void pause(long nanos) {
+        pausedUntilNanos = Math.max(pausedUntilNanos, world.clock().nowNanos() + nanos);
+    }
+
+    void resetLinks() {
+        List.copyOf(setups).forEach(setup -> setup.abort("the links were reset"));
+        engine.connections().forEach(connection -> connection.dropLink("the links were reset"));
+    }
+
+    /** Closes the node in the order of {@code RdsNode.close}. */
+    void shutDown(long lingerNanos) {
+        if (isRunning()) {
+            state = State.CLOSING;
+            List.copyOf(sockets).forEach(socket -> socket.close(lingerNanos));
+            sayGoodbyeIfLingered();
+        }
+    }
+
+    /** Ends the process without a word. Its kernel closes the streams, unless the machine has gone too. */
+    void crash(boolean silently) {
+        if (silently) {
+            world.network().openStreams().stream()
+                    .filter(stream -> stream.node() == this)
+                    .forEach(stream -> stream.cut(false, false));
+        }
+        stop();
+    }
+
+    /** Frees the engine, and checks that it gives back all of its memory whatever it was in the middle of. */
+    void stop() {
+        if (state == State.GONE) {
+            return;
+        }
+        state = State.GONE;
+        world.trace(this + " is gone");
+        List.copyOf(sockets).forEach(SimSocket::vanish);
+        resetLinks();
+        engine.timers().advanceTo(engine.timers().nowNanos() + 10 * SECONDS);
+        engine.runTimers();
+        resetLinks();
+        engine.shutDown(() -> {});
+        engine.pool().trim();
+        World.check(heldBytes() == 0, "%s has ended and is still charged %d bytes", this, heldBytes());
+        World.check(engine.pool().allocatedBytes() == 0, "%s has ended and still has buffers in use", this);
+    }
+
+    /** What the node's two budgets hold. */
+    long heldBytes() {
+        return engine.sendBudget().usedBytes() + engine.receiveBudget().usedBytes();
+    }
+
+    SimSetup newSetup(Dial dial) {
+        SimSetup setup = new SimSetup(world, this, dial);
+        setups.add(setup);
+        return setup;
+    }
+
+    void forget(SimSetup setup) {
+        setups.remove(setup);
+    }
+
+    void register(SimStream stream) {
+        streams.add(stream);
+    }
+
+    void onLingered(SimSocket socket) {
+        sockets.remove(socket);
+        sayGoodbyeIfLingered();
+    }
+
+    @Override
+    public void dial(Dial dial) {
+        world.trace(world.isTracing() ? this + " dials " + dial.address() : null);
+        SimSetup setup = newSetup(dial);
+        setup.startDeadline();
+        world.network().connect(this, dial, setup);
+    }
+
+    @Override
+    public void wake() {
+        if (!waking && state != State.GONE) {
+            waking = true;
+            long nanos = world.clock().nowNanos() + world.dice().between(1_000, wakeUpNanos);
+            world.clock().at(Math.max(nanos, pausedUntilNanos), () -> {
+                waking = false;
+                takeTurn();
+            });
+        }
+    }
+
+    @Override
+    public void log(Level level, String message) {
+        world.trace(world.isTracing() ? this + " logs: " + message : null);
+    }
+
+    @Override
+    public void onInternalError(Throwable error) {
+        throw new AssertionError(this + " had an internal error", error);
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+
+    private void sayGoodbyeIfLingered() {
+        if (isClosing() && sockets.isEmpty()) {
+            execute(() -> {
+                List.copyOf(setups).forEach(setup -> setup.abort("the node is closing"));
+                engine.shutDown(() -> execute(this::stop));
+                world.clock().after(GRACE_NANOS, () -> execute(this::stop));
+            });
+        }
+    }
+
+    private void setAlarm(long nanos) {
+        if (nanos < alarmNanos) {
+            alarmNanos = nanos;
+            world.clock().at(nanos, () -> {
+                if (alarmNanos == nanos) {
+                    alarmNanos = Timers.NEVER;
+                    takeTurn();
+                }
+            });
+        }
+    }
+
+    /** In the order of {@code Loop}: arrivals come before timers. The node sleeps only if the engine says it may. */
+    private void takeTurn() {
+        if (state == State.GONE || world.clock().nowNanos() < pausedUntilNanos) {
+            wake();
+            return;
+        }
+        engine.timers().advanceTo(world.clock().nowNanos() - originNanos);
+        for (int left = tasks.size(); left > 0; left--) {
+            tasks.remove().run();
+            if (state == State.GONE) {
+                return;
+            }
+        }
+        engine.flush();
+        streams.removeIf(SimStream::isClosed);
+        streams.forEach(SimStream::dispatch);
+        engine.poll();
+        engine.runTimers();
+        engine.flush();
+        checkMemory();
+        if (!engine.arm() || hasWork()) {
+            wake();
+        }
+        long deadlineNanos = engine.timers().nextDeadlineNanos();
+        if (deadlineNanos != Timers.NEVER) {
+            setAlarm(Math.max(originNanos + deadlineNanos, world.clock().nowNanos() + MICROS));
+        }
+    }
+
+    private boolean hasWork() {
+        boolean found = engine.hasSignals() || !tasks.isEmpty();
+        for (SimStream stream : streams) {
+            found |= stream.isSelectable();
+        }
+        return found;
+    }
+
+    private void checkMemory() {
+        long usedBytes =
+                Math.max(engine.sendBudget().usedBytes(), engine.receiveBudget().usedBytes());
+        if (usedBytes > engine.limits().bufferBytes() / 2) {
+            throw new AssertionError(this + " holds " + usedBytes + " bytes in one direction");
+        }
+        sockets.forEach(SimSocket::checkMemory);
+    }
+}

@@ -1,0 +1,126 @@
+package io.rds4j.transport.internal.sim;
+
+import static io.rds4j.transport.internal.sim.Clock.MICROS;
+import static io.rds4j.transport.internal.sim.Clock.MILLIS;
+
+import io.rds4j.transport.internal.core.Handshake;
+import io.rds4j.transport.internal.core.Signal;
+import io.rds4j.transport.internal.fabric.tcp.TcpBuffers;
+import io.rds4j.transport.internal.fabric.tcp.TcpQueuePair;
+import io.rds4j.transport.internal.ring.QueuePair;
+import io.rds4j.transport.internal.ring.WorkRequest;
+import io.rds4j.transport.internal.wire.Header;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import org.agrona.DirectBuffer;
+
+/**
+ * The shipping TCP framing on a simulated stream. Its completions may lag as an adapter's do, so that an ack can
+ * overtake them and the send ring can fill.
+ */
+final class SimQueuePair implements QueuePair {
+    /** Every node shares these, as all links of one node do. Making them would take longer than a run. */
+    private static final TcpBuffers BUFFERS = new TcpBuffers();
+
+    private final World world;
+    private final SimNode node;
+    private final QueuePair framing;
+    private final long lagNanos;
+    private final Signal completed;
+    private final ArrayDeque<Long> completedIds = new ArrayDeque<>();
+    private final Completions laggard = new Laggard();
+
+    SimQueuePair(World world, SimStream stream, Handshake handshake) {
+        this.world = world;
+        node = stream.node();
+        framing = new TcpQueuePair(stream, BUFFERS, handshake.depth(), handshake.frameBytes());
+        lagNanos = world.dice().oneIn(3) ? world.dice().spread(MICROS, 5 * MILLIS) : 0;
+        completed = node.engine().newSignal(handshake.connection()::onLinkReady);
+    }
+
+    @Override
+    public int depth() {
+        return framing.depth();
+    }
+
+    @Override
+    public int frameBytes() {
+        return framing.frameBytes();
+    }
+
+    @Override
+    public void postSends(WorkRequest first, int count) throws IOException {
+        WorkRequest request = first;
+        for (int i = 0; i < count && world.isTracing(); i++, request = request.next()) {
+            world.trace(node + " posts " + describe(request.header()));
+        }
+        framing.postSends(first, count);
+    }
+
+    @Override
+    public void postReceives(int count) throws IOException {
+        framing.postReceives(count);
+    }
+
+    @Override
+    public void pollSends(Completions completions) throws IOException {
+        framing.pollSends(lagNanos == 0 ? completions : laggard);
+        while (!completedIds.isEmpty()) {
+            completions.onSent(completedIds.remove());
+        }
+    }
+
+    @Override
+    public boolean pollReceives(Completions completions) throws IOException {
+        return framing.pollReceives(completions);
+    }
+
+    @Override
+    public boolean arm() throws IOException {
+        return framing.arm() && completedIds.isEmpty();
+    }
+
+    @Override
+    public boolean pollsCheaply() {
+        return lagNanos > 0;
+    }
+
+    @Override
+    public void close() {
+        framing.close();
+    }
+
+    private static String describe(Header header) {
+        return "seq=%d ack=%d kind=%d flags=%d ports=%d>%d length=%d credit=%d"
+                .formatted(
+                        header.sequence(),
+                        header.ack(),
+                        header.kind(),
+                        header.flags(),
+                        header.sourcePort(),
+                        header.destinationPort(),
+                        header.length(),
+                        header.credit());
+    }
+
+    private final class Laggard implements Completions {
+        @Override
+        public void onSent(long id) {
+            world.clock().after(lagNanos, () -> {
+                completedIds.add(id);
+                completed.raise();
+                node.wake();
+            });
+        }
+
+        @Override
+        public void onReceived(DirectBuffer frame, int offset, int length) {
+            throw new AssertionError("a poll for sends reported a frame");
+        }
+
+        @Override
+        public void onPartialFrame() {
+            throw new AssertionError("a poll for sends reported part of a frame");
+        }
+    }
+}

@@ -1,0 +1,237 @@
+package io.rds4j.transport.internal.sim;
+
+import static io.rds4j.transport.internal.sim.Clock.MICROS;
+import static io.rds4j.transport.internal.sim.Clock.MILLIS;
+
+import io.rds4j.transport.internal.fabric.Stream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.SocketException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+
+/** One end of a TCP connection: it has a latency and a window, splits writes anywhere, and can break at any byte. */
+final class SimStream implements Stream {
+    private final World world;
+    private final SimNode node;
+    private final long latencyNanos;
+    private final int windowBytes;
+    private final ArrayDeque<ByteBuffer> arrived = new ArrayDeque<>();
+    private SimStream peer;
+    private Runnable owner = () -> {};
+
+    /** What we have written and the peer has not read. */
+    private int unreadBytes;
+
+    private long lastArrivalNanos;
+    private long bytesUntilCut = Long.MAX_VALUE;
+    private boolean writeBlocked;
+    private boolean writableAgain;
+    private boolean closed;
+
+    /** Whether the path has gone, so that nothing more arrives here. */
+    private boolean deaf;
+
+    private boolean finished;
+    private boolean reset;
+
+    SimStream(World world, SimNode node, long latencyNanos) {
+        this.world = world;
+        this.node = node;
+        this.latencyNanos = latencyNanos;
+        windowBytes = world.dice().oneOf(6_000, 40_000, 1_000_000);
+    }
+
+    static void join(SimStream one, SimStream other) {
+        one.peer = other;
+        other.peer = one;
+    }
+
+    SimNode node() {
+        return node;
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    /** Has {@code newOwner} run in its node's turn whenever the stream is ready for something. */
+    void handOverTo(Runnable newOwner) {
+        owner = newOwner;
+    }
+
+    /** Does what a selector would. */
+    void dispatch() {
+        if (isSelectable()) {
+            writableAgain = false;
+            owner.run();
+        }
+    }
+
+    boolean isSelectable() {
+        return !closed && (writableAgain || isReadable());
+    }
+
+    /** Breaks the connection, at random as {@link #cut} does, once {@code bytes} more have arrived at this end. */
+    void cutAfter(long bytes) {
+        bytesUntilCut = bytes;
+    }
+
+    /** Loses what is under way. An end that is not told is left half open. */
+    void cut(boolean tellThisEnd, boolean tellPeer) {
+        world.note(tellThisEnd && tellPeer ? "cut" : "half-open link", this);
+        deaf = true;
+        peer.deaf = true;
+        if (tellThisEnd) {
+            world.clock().after(world.dice().spread(MICROS, 50 * MILLIS), this::onReset);
+        }
+        if (tellPeer) {
+            world.clock().after(world.dice().spread(MICROS, 50 * MILLIS), peer::onReset);
+        }
+    }
+
+    @Override
+    public int read(ByteBuffer into) throws IOException {
+        if (arrived.isEmpty() && (reset || finished)) {
+            throw reset ? new SocketException("Connection reset") : new EOFException("the peer closed");
+        }
+        int start = into.position();
+        while (into.hasRemaining() && !arrived.isEmpty()) {
+            if (!move(arrived.element(), into).hasRemaining()) {
+                arrived.remove();
+            }
+        }
+        int bytes = into.position() - start;
+        if (bytes > 0 && !deaf) {
+            peer.onRead(bytes);
+        }
+        return bytes;
+    }
+
+    @Override
+    public long write(ByteBuffer[] from, int count) throws IOException {
+        if (reset) {
+            throw new SocketException("Broken pipe");
+        }
+        int offeredBytes = 0;
+        for (int i = 0; i < count; i++) {
+            offeredBytes += from[i].remaining();
+        }
+        ByteBuffer segment = ByteBuffer.allocate(Math.min(offeredBytes, windowBytes - unreadBytes));
+        for (int i = 0; i < count; i++) {
+            move(from[i], segment);
+        }
+        int bytes = segment.flip().limit();
+        unreadBytes += bytes;
+        writeBlocked = bytes < offeredBytes;
+        if (bytes > 1 && world.dice().oneIn(4)) {
+            int split = world.dice().between(1, bytes - 1);
+            ByteBuffer head = segment.slice(0, split);
+            segment.position(split);
+            carry(() -> peer.onArrival(head));
+        }
+        if (bytes > 0) {
+            carry(() -> peer.onArrival(segment));
+        }
+        return bytes;
+    }
+
+    @Override
+    public boolean isReadable() {
+        return !arrived.isEmpty() || finished || reset;
+    }
+
+    @Override
+    public boolean isWriteBlocked() {
+        return writeBlocked;
+    }
+
+    @Override
+    public void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        if (arrived.isEmpty()) {
+            carry(peer::onFinished);
+        } else {
+            sendReset();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "stream " + node + "-" + peer.node;
+    }
+
+    /** Has something happen at the peer, after all that was sent before. */
+    private void carry(Runnable arrival) {
+        long leavesNanos = world.network().openAtNanos(node.machine(), peer.node.machine());
+        long jitterNanos = world.dice().between(0, (int) latencyNanos);
+        lastArrivalNanos = Math.max(lastArrivalNanos, leavesNanos + latencyNanos + jitterNanos);
+        world.clock().at(lastArrivalNanos, () -> {
+            if (!peer.deaf) {
+                arrival.run();
+            }
+        });
+    }
+
+    /** A reset discards what the kernel had not sent yet, so it may overtake our last writes. */
+    private void sendReset() {
+        if (!peer.deaf && world.dice().oneIn(2)) {
+            peer.deaf = true;
+            world.clock().after(latencyNanos, peer::onReset);
+        } else {
+            carry(peer::onReset);
+        }
+    }
+
+    private void onArrival(ByteBuffer segment) {
+        if (closed) {
+            deaf = true;
+            sendReset();
+            return;
+        }
+        if (segment.remaining() > bytesUntilCut) {
+            segment.limit(segment.position() + (int) bytesUntilCut);
+            world.note("cut at a chosen byte", this);
+            cut(!world.dice().oneIn(4), !world.dice().oneIn(4));
+        }
+        bytesUntilCut -= segment.remaining();
+        if (segment.hasRemaining()) {
+            arrived.add(segment);
+            node.wake();
+        }
+    }
+
+    private void onRead(int bytes) {
+        unreadBytes -= bytes;
+        unblock();
+    }
+
+    private void onFinished() {
+        finished = true;
+        node.wake();
+    }
+
+    private void onReset() {
+        reset = true;
+        unblock();
+        node.wake();
+    }
+
+    private void unblock() {
+        if (writeBlocked) {
+            writeBlocked = false;
+            writableAgain = true;
+            node.wake();
+        }
+    }
+
+    /** Copies as much as fits, and returns {@code from}. */
+    private static ByteBuffer move(ByteBuffer from, ByteBuffer to) {
+        int bytes = Math.min(from.remaining(), to.remaining());
+        to.put(to.position(), from, from.position(), bytes).position(to.position() + bytes);
+        return from.position(from.position() + bytes);
+    }
+}

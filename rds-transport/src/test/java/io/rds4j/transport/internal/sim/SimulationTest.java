@@ -1,0 +1,84 @@
+package io.rds4j.transport.internal.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Runs a fixed set of seeds, or with {@code -Dsim.seeds=FIRST-LAST} or {@code -Dsim.seeds=ONE} any other. */
+class SimulationTest {
+    private static final String FIXED_SEEDS = "0-999";
+
+    /** What any thousand seeds bring about: events of the simulation, and counters of the engines. */
+    private static final List<String> HARD_CASES = List.of(
+            "close",
+            "rebind",
+            "rebind by another node",
+            "shutdown",
+            "crash",
+            "pause",
+            "partition",
+            "cut",
+            "cut at a chosen byte",
+            "half-open link",
+            "lull",
+            "stall past the delivery timeout",
+            "send blocked",
+            "no send memory",
+            "empty datagram read",
+            "gap seen",
+            "reply through NAT",
+            "sender shown under an alias",
+            "handshake timed out",
+            "Superseded",
+            "Forgotten",
+            "Rejected",
+            "report TOO_LARGE",
+            "report REJECTED",
+            "report CLOSED",
+            "report TIMED_OUT",
+            "report CANCELLED, may have arrived",
+            "report PEER_LOST, may have arrived",
+            "report TIMED_OUT, may have arrived",
+            "fragment_chains",
+            "credit_stalls",
+            "last_credit_held",
+            "send_ring_stalls",
+            "ports_paused",
+            "messages_refused",
+            "messages_taken_back",
+            "links_silent",
+            "peer_restarts");
+
+    @Test
+    @Timeout(value = 1, unit = TimeUnit.DAYS) // The range may be long, and a run that never ends fails by itself.
+    void everyDatagramMeetsOneTrueFate() {
+        String[] range = System.getProperty("sim.seeds", FIXED_SEEDS).split("-", 2);
+        long first = Long.parseLong(range[0]);
+        long last = Long.parseLong(range[range.length - 1]);
+        Coverage coverage = new Coverage();
+
+        LongStream.rangeClosed(first, last).forEach(seed -> Simulation.run(seed, coverage));
+
+        if (last - first >= 999) {
+            Map<String, Long> totals = coverage.totals();
+            assertThat(HARD_CASES)
+                    .allSatisfy(event -> assertThat(totals.get(event)).as(event).isPositive());
+        }
+    }
+
+    @Test
+    void aSeedReplaysExactly() {
+        Coverage coverage = new Coverage();
+        Supplier<List<Long>> fingerprints = () -> LongStream.range(0, 30)
+                .mapToObj(seed -> Simulation.run(seed, coverage))
+                .toList();
+
+        assertThat(fingerprints.get()).doesNotHaveDuplicates().isEqualTo(fingerprints.get());
+    }
+}

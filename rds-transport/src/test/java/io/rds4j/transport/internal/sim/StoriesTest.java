@@ -1,0 +1,67 @@
+package io.rds4j.transport.internal.sim;
+
+import static io.rds4j.transport.internal.sim.Clock.MICROS;
+import static io.rds4j.transport.internal.sim.Clock.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.transport.internal.core.Limits;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** Short scripts, each for a case that random runs reach rarely. */
+class StoriesTest {
+    private final World world = new World(1, new Coverage());
+
+    @Test
+    void smallDatagramsArriveThoughTogetherTheyPassTheReceiversLimit() {
+        SimSocket from = start(1, 64_000).bind(1);
+        SimSocket to = start(2, 16_384).bind(1);
+
+        from.node().call(() -> IntStream.range(0, 50).forEach(i -> from.send(to.address(), 1_000, to)));
+        world.finish();
+
+        assertThat(sentBy(from)).hasSize(50).allMatch(Journal.Entry::isAcknowledged);
+    }
+
+    @Test
+    void aNodeThatClosesJustBeforeItsLinkIsUpLeavesNoDoubt() {
+        SimSocket from = start(1, 64_000).bind(1);
+        SimSocket to = start(2, 64_000).bind(1);
+
+        send(from, to.address());
+        stepUntil(() -> !to.node().engine().connections().isEmpty());
+        to.node().call(() -> to.node().shutDown(SECONDS));
+        world.finish();
+
+        assertThat(happened("Commit")).isTrue();
+        assertThat(sentBy(from)).singleElement().matches(Journal.Entry::isDenied);
+    }
+
+    private SimNode start(int machine, int maxDatagramBytes) {
+        return world.start(
+                Machine.reachable(machine),
+                new Limits(3 * SECONDS, SECONDS, SECONDS, 1 << 20, maxDatagramBytes, 100, true));
+    }
+
+    private void stepUntil(BooleanSupplier condition) {
+        for (int step = 0; !condition.getAsBoolean(); step++) {
+            assertThat(step).isLessThan(1_000_000);
+            world.clock().runFor(MICROS);
+        }
+    }
+
+    private boolean happened(String event) {
+        return world.coverage().totals().getOrDefault(event, 0L) > 0;
+    }
+
+    private static void send(SimSocket from, InetSocketAddress to) {
+        from.node().call(() -> from.send(to, 100, null));
+    }
+
+    private static List<Journal.Entry> sentBy(SimSocket socket) {
+        return socket.journals().get(0).entries();
+    }
+}
