@@ -29,6 +29,9 @@ final class PeerConnection extends Connection {
     /** Set from a refusal until the sender starts again. What it had sent meanwhile is on its way, and worthless. */
     private boolean discarding;
 
+    /** Whether the peer has sent a frame on this link. Until then it could close its node with no way to say goodbye. */
+    private boolean linkConfirmed;
+
     private int refusalKind;
     private int refusedPort;
     private boolean probeUnsent;
@@ -123,7 +126,7 @@ final class PeerConnection extends Connection {
 
     @Override
     public boolean nextMessage(Outgoing message) {
-        return !isParting() && outbound.next(message);
+        return linkConfirmed && !isParting() && outbound.next(message);
     }
 
     @Override
@@ -149,6 +152,7 @@ final class PeerConnection extends Connection {
     @Override
     public void onFrame(Header header, DirectBuffer payload, int offset, int length) throws IOException {
         hear();
+        linkConfirmed = true;
         if (outbound.acknowledge(header.ack())) {
             upkeep.onProgress();
         }
@@ -173,6 +177,7 @@ final class PeerConnection extends Connection {
 
     @Override
     protected void onLinkLost(String reason) {
+        linkConfirmed = false;
         discarding = false;
         refusalKind = 0;
         probeUnsent = false;
