@@ -56,7 +56,7 @@ public final class Reports {
         for (byte[] payload : payloads) {
             try {
                 told.accept(new Report(failure, ByteBuffer.wrap(payload)));
-            } catch (RuntimeException thrown) {
+            } catch (RuntimeException | Error thrown) {
                 log.logError("An onUndelivered listener threw", thrown);
             }
         }

@@ -169,6 +169,12 @@ public final class SocketWriter {
 
     @SuppressWarnings("ReferenceEquality") // Each give-up is a new object.
     private void awaitRoom(Flow flow, int length, @Nullable Failure giveUpBefore, long leftNanos) throws IOException {
+        if (socket.callbacks().isRunningThisThread()
+                && flow.backlog().pendingBytes() == 0
+                && !flow.backlog().hasRoom(length)) {
+            throw new SocketException("The node's buffers are full, and reports that wait behind this callback may be"
+                    + " what fills them. This datagram was not accepted: send it from another thread");
+        }
         Awaited room = Awaited.of(
                 () -> flow.backlog().hasRoom(length) || flow.lastGiveUp() != giveUpBefore, flow::roomWaiters);
         Blocker.Outcome outcome =

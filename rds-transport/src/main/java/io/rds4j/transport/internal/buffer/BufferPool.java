@@ -22,13 +22,22 @@ public final class BufferPool<T extends Chunk> {
     private static final int CHUNKS_PER_SMALL_SLAB = 64;
     private static final int SHARED_SLAB_BYTES = 256 * 1024;
 
+    /** Room for one slab of each shared size, which even the smallest pool needs. */
+    private static final long SLACK_BYTES = 2 * 1024 * 1024;
+
     private final SpinLock lock = new SpinLock();
     private final List<ArrayDeque<Chunk>> freeBySize = new ArrayList<>();
     private final Function<Chunk.Place, T> factory;
     private final long limitBytes;
     private final AtomicLong allocatedBytes = new AtomicLong();
 
-    /** A pool that frees its unused slabs rather than grow past {@code limitBytes}. */
+    private volatile boolean exhausted;
+    private Runnable onExhausted = () -> {};
+
+    /**
+     * A pool that frees its unused slabs rather than grow past {@code limitBytes}. Slabs that are only partly in use can
+     * take it to half as much again.
+     */
     public BufferPool(long limitBytes, Function<Chunk.Place, T> factory) {
         this.limitBytes = limitBytes;
         this.factory = factory;
@@ -54,7 +63,7 @@ public final class BufferPool<T extends Chunk> {
             return null;
         }
         Chunk chunk = takeFree(capacity);
-        while (chunk == null && grow(capacity)) {
+        while (chunk == null && !exhausted && grow(capacity)) {
             chunk = takeFree(capacity);
         }
         if (chunk != null) {
@@ -63,6 +72,35 @@ public final class BufferPool<T extends Chunk> {
             account.refund(capacity);
         }
         return (T) chunk;
+    }
+
+    /**
+     * Once the pool has failed to grow it runs {@code action}, on any thread, and does not try again until {@link
+     * #allowGrowth}: the JVM collects garbage and sleeps before each refusal.
+     */
+    public void onExhausted(Runnable action) {
+        onExhausted = action;
+    }
+
+    public void allowGrowth() {
+        exhausted = false;
+    }
+
+    public boolean isExhausted() {
+        return exhausted;
+    }
+
+    /** Whether it is worth asking for {@code bytes}. */
+    public boolean canSupply(int bytes) {
+        if (!exhausted) {
+            return true;
+        }
+        lock.lock();
+        try {
+            return !freeOfSize(capacityFor(bytes)).isEmpty();
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Frees every slab that has no chunk in use. */
@@ -121,11 +159,11 @@ public final class BufferPool<T extends Chunk> {
         if (allocatedBytes.get() + slabBytes > limitBytes) {
             trim();
         }
-        Slab slab;
-        try {
-            slab = new Slab(slabBytes);
-        } catch (OutOfMemoryError othersTookTheDirectMemory) {
+        Slab slab = allocate(slabBytes);
+        if (slab == null) {
             trim();
+            exhausted = true;
+            onExhausted.run();
             return false;
         }
         allocatedBytes.addAndGet(slabBytes);
@@ -140,6 +178,14 @@ public final class BufferPool<T extends Chunk> {
             lock.unlock();
         }
         return true;
+    }
+
+    private @Nullable Slab allocate(int slabBytes) {
+        try {
+            return allocatedBytes.get() + slabBytes > limitBytes * 3 / 2 + SLACK_BYTES ? null : new Slab(slabBytes);
+        } catch (OutOfMemoryError othersTookTheDirectMemory) {
+            return null;
+        }
     }
 
     private ArrayDeque<Chunk> freeOfSize(int capacity) {

@@ -96,7 +96,8 @@ public final class Backlog {
         try {
             boolean packs = length <= maxPackedBytes;
             int chunkBytes = BufferPool.capacityFor(packs ? length + Packing.PREFIX_BYTES : length);
-            boolean hasMemory = (packs && open != null && fits(open, length)) || account.fits(chunkBytes);
+            boolean hasMemory = (packs && open != null && fits(open, length))
+                    || (account.fits(chunkBytes) && pool.canSupply(chunkBytes));
             return closed || (isWithinBudget(length) && hasMemory);
         } finally {
             lock.unlock();

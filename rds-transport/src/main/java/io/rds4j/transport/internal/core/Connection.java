@@ -255,6 +255,11 @@ public abstract class Connection implements Link.Owner {
         engine.remove(this);
     }
 
+    /** Whether it is only being remembered, in case its peer comes back. */
+    boolean isDormant() {
+        return !isUp() && !hasBacklog();
+    }
+
     /** Polls the link, and tells whether anything had happened. */
     boolean poll() {
         Link current = link;

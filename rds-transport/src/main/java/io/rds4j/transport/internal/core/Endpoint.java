@@ -4,7 +4,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -43,7 +42,7 @@ public final class Endpoint {
     private final Map<InetSocketAddress, Flow> published = new ConcurrentHashMap<>();
 
     private final Set<Flow> remembered = new LinkedHashSet<>();
-    private final Set<Flow> outlastedLinger = new HashSet<>();
+    private final Map<Flow, Long> outlastedLinger = new LinkedHashMap<>();
     private @Nullable Failure forgottenFailure;
     private volatile int sendLimitBytes = DEFAULT_SEND_LIMIT_BYTES;
     private int lingers;
@@ -107,7 +106,8 @@ public final class Endpoint {
     public void linger(long lingerNanos, Runnable then) {
         lingers++;
         // At exit each send lingers anew, and one dead destination must not cost the whole time again and again.
-        List.copyOf(outlastedLinger).forEach(Endpoint::endLinger);
+        outlastedLinger.entrySet().removeIf(entry -> entry.getKey().hasRecoveredSince(entry.getValue()));
+        List.copyOf(outlastedLinger.keySet()).forEach(Endpoint::endLinger);
         new Linger(then).begin(lingerNanos);
     }
 
@@ -210,7 +210,7 @@ public final class Endpoint {
             timeUp.cancel();
             settlement.abandon();
             for (Flow late : settlement.unsettled()) {
-                outlastedLinger.add(late);
+                outlastedLinger.put(late, engine.timers().nowNanos());
                 endLinger(late);
             }
             lingers--;

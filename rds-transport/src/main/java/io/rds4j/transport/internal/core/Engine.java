@@ -7,6 +7,7 @@ import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.buffer.BufferPool;
 import io.rds4j.transport.internal.wire.Greeting;
+import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -29,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 public final class Engine {
     /** How long a quiet link is still polled, if that is cheap, while another is busier. */
     private static final long WARM_NANOS = 1_000_000;
+
+    private static final long GROWTH_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final UUID nodeId;
     private final Limits limits;
@@ -64,6 +67,15 @@ public final class Engine {
         sendBudget = new Budget(limits.bufferBytes() / 2);
         receiveBudget = new Budget(limits.bufferBytes() / 2);
         routes = new Routes(this);
+        Timers.Timer growthTimer = timers.newTimer(pool::allowGrowth);
+        Signal exhausted = newSignal(() -> {
+            host.log(Level.WARNING, "Out of direct memory, so traffic waits: raise -XX:MaxDirectMemorySize");
+            growthTimer.armWithin(GROWTH_PAUSE_NANOS);
+        });
+        pool.onExhausted(() -> {
+            exhausted.raise();
+            host.wake();
+        });
         trimTimer = timers.newTimer(this::trimPool);
         trimTimer.armWithin(Limits.IDLE_NANOS);
     }
@@ -144,10 +156,13 @@ public final class Engine {
         return connectionsByNode.values().stream().flatMap(List::stream).toList();
     }
 
-    /** Why there can be no further connection just now, or null if there can. */
+    /** Makes room for a further connection if it must. Returns why there can be none just now, or null if there can. */
     public @Nullable String obstacleToNewConnection() {
         if (shuttingDown) {
             return "the node is closing";
+        }
+        if (connectionCount >= limits.maxConnections()) {
+            connections().stream().filter(Connection::isDormant).findFirst().ifPresent(Connection::shutDown);
         }
         return connectionCount < limits.maxConnections()
                 ? null
@@ -244,7 +259,7 @@ public final class Engine {
     /** Whether a flow may be short of room because of other flows. */
     boolean isSendMemoryTight() {
         int largestBytes = BufferPool.capacityFor(limits.maxDatagramBytes());
-        return sendBudget.usedBytes() + largestBytes > limits.bufferBytes() * 3 / 8;
+        return pool.isExhausted() || sendBudget.usedBytes() + largestBytes > limits.bufferBytes() * 3 / 8;
     }
 
     List<Connection> connectionsTo(UUID node) {

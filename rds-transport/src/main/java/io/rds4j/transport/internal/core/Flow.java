@@ -197,6 +197,8 @@ public final class Flow {
 
     void onDialEnded(Dial.Outcome outcome) {
         lastDial = outcome;
+        // Counted from the end too, or addresses that never answer would keep all the dials that a node allows at once.
+        nextDialNanos = Math.max(nextDialNanos, timers.nowNanos() + backoff.pauseNanos());
         if (busy && !isUp() && outcome.isFinal() && endpoint.isLingering()) {
             giveUp(outcome.rejected() ? Failure.Cause.REJECTED : Failure.Cause.CLOSED, outcome.detail());
         }
@@ -208,6 +210,11 @@ public final class Flow {
         if (route != null && isUp()) {
             route.connection().hastenAck();
         }
+    }
+
+    /** Whether its destination has shown since {@code nanos} that it is there and taking datagrams. */
+    boolean hasRecoveredSince(long nanos) {
+        return route != null && isUp() && !isPaused() && route.connection().heardNanos() > nanos;
     }
 
     void wakeWaiters() {

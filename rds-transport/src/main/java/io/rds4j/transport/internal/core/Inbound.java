@@ -6,6 +6,7 @@ import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.wire.Header;
 import io.rds4j.transport.internal.wire.Kind;
 import io.rds4j.transport.internal.wire.Packing;
+import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -98,7 +99,8 @@ public final class Inbound {
         }
         // Checked in our own copy, which the peer cannot change afterwards.
         whole.datagrams = whole.packed ? Packing.count(whole.buffer(), whole.offset(), whole.length) : 1;
-        whole.source = engine.routes().sourceOf(connection, first.sourcePort());
+        InetSocketAddress routed = engine.routes().sourceOf(connection, first.sourcePort());
+        whole.source = target.sourceToShow(routed, connection.remoteIp(), first.sourcePort());
         whole.sender = connection.peer();
         message = null;
         engine.counters().increment(Counter.MESSAGES_RECEIVED);

@@ -4,10 +4,12 @@ import io.rds4j.cong.internal.Budget;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.buffer.BufferPool;
 import io.rds4j.transport.internal.buffer.SpinLock;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jctools.queues.varhandle.SpscUnboundedVarHandleArrayQueue;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,9 @@ public final class Inbox {
     private final Signal drained;
     private final Timers.Timer memoryTimer;
     private final int port;
+    /** Leaves out what is still arriving, or one slow sender of a large datagram would shut out all the others. */
+    private final AtomicLong unreadBytes = new AtomicLong();
+
     private volatile int limitBytes;
     private volatile boolean pausing;
     private int refusedBytes;
@@ -140,7 +145,7 @@ public final class Inbox {
     /** Memory for a whole message, or null if it must be refused, in which case {@code from} has been paused. */
     @Nullable
     Message reserve(int bytes, Connection from) {
-        boolean full = account.heldBytes() >= 2L * limitBytes;
+        boolean full = unreadBytes.get() >= 2L * limitBytes;
         Message message = full ? null : engine.pool().acquire(bytes, account);
         if (message == null) {
             int capacity = BufferPool.capacityFor(bytes);
@@ -157,11 +162,21 @@ public final class Inbox {
             release(message);
             return;
         }
+        long unread = unreadBytes.addAndGet(message.capacity());
         queue.add(message);
         waiters.wakeAll();
-        if (account.heldBytes() > limitBytes) {
+        if (unread > limitBytes) {
             pause(from);
         }
+    }
+
+    /**
+     * The address to show for a sender. The successor of a connected socket's peer gets an alias while the old link
+     * still looks alive, and must not be filtered for that.
+     */
+    InetSocketAddress sourceToShow(InetSocketAddress routed, InetAddress senderIp, int senderPort) {
+        InetSocketAddress peer = onlySource;
+        return peer != null && peer.getPort() == senderPort && peer.getAddress().equals(senderIp) ? peer : routed;
     }
 
     boolean isClosed() {
@@ -198,7 +213,7 @@ public final class Inbox {
         if (!pausing || !isBelowHalf()) {
             return;
         }
-        if (account.fits(refusedBytes)) {
+        if (account.fits(refusedBytes) && engine.pool().canSupply(refusedBytes)) {
             resume();
         } else {
             memoryTimer.armWithin(Limits.MEMORY_RETRY_NANOS);
@@ -214,7 +229,7 @@ public final class Inbox {
     }
 
     private boolean isBelowHalf() {
-        return account.heldBytes() < limitBytes / 2;
+        return unreadBytes.get() < limitBytes / 2;
     }
 
     private long discardAll() {
@@ -231,6 +246,7 @@ public final class Inbox {
         position = 0;
         datagramsRead = 0;
         queue.remove();
+        unreadBytes.addAndGet(-message.capacity());
         release(message);
     }
 }

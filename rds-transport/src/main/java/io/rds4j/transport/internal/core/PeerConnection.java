@@ -172,6 +172,7 @@ final class PeerConnection extends Connection {
     @Override
     public void onPartialFrame() {
         hear();
+        upkeep.onMessageArriving();
         link().acknowledgeWithin(heartbeatNanos); // Its probe would be stuck behind its own data.
     }
 
@@ -216,6 +217,11 @@ final class PeerConnection extends Connection {
     }
 
     @Override
+    boolean isDormant() {
+        return super.isDormant() && !identity.hasAttempt();
+    }
+
+    @Override
     boolean poll() {
         boolean happened = super.poll();
         if (parting == Parting.OVER && isUp()) {
@@ -241,7 +247,6 @@ final class PeerConnection extends Connection {
         }
         switch (status) {
             case INCOMPLETE -> {
-                upkeep.onAwaitingPeer();
                 onPartialFrame();
             }
             case DELIVERED -> onDelivered(header);

@@ -4,6 +4,7 @@ import io.rds4j.stats.internal.Counter;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ final class Routes {
     /** Past this, senders are still heard, but a reply has to dial. It bounds what peers can make us remember. */
     private static final int MAX_DESTINATIONS = 65_536;
 
+    private static final int MAX_ROUTES_PER_CONNECTION = MAX_DESTINATIONS / 4;
     private static final int HIGHEST_PORT = 65_535;
 
     private final Engine engine;
@@ -82,14 +84,16 @@ final class Routes {
     }
 
     /** The address to show for a message from {@code port}. Replies to it will go back the same way. */
-    InetSocketAddress sourceOf(Connection connection, int port) {
+    InetSocketAddress sourceOf(Connection connection, int port) throws ProtocolException {
         Route route = connection.routeFrom(port);
         if (route != null && (route.called || !shouldTakeOver(route))) {
             return route.destination().address();
         }
         InetSocketAddress address =
                 route != null ? route.destination().address() : new InetSocketAddress(connection.remoteIp(), port);
-        if (route == null && destinations.size() >= MAX_DESTINATIONS) {
+        if (route == null
+                && (destinations.size() >= MAX_DESTINATIONS
+                        || connection.routes().size() >= MAX_ROUTES_PER_CONNECTION)) {
             return address;
         }
         Destination destination = destinationAt(address);
@@ -164,15 +168,15 @@ final class Routes {
     }
 
     /** Counts down from the top, where Linux hands out no ports of its own accord. */
-    private Destination newAlias(InetAddress ip) {
-        InetSocketAddress address;
-        do {
+    private Destination newAlias(InetAddress ip) throws ProtocolException {
+        for (int tried = 0; tried < HIGHEST_PORT; tried++) {
             lastAliasPort = lastAliasPort == 1 ? HIGHEST_PORT : lastAliasPort - 1;
-            address = new InetSocketAddress(ip, lastAliasPort);
-        } while (destinations.containsKey(address));
-        Destination alias = new Destination(address, true);
-        destinations.put(address, alias);
-        return alias;
+            Destination alias = new Destination(new InetSocketAddress(ip, lastAliasPort), true);
+            if (destinations.putIfAbsent(alias.address(), alias) == null) {
+                return alias;
+            }
+        }
+        throw new ProtocolException("every port of " + ip.getHostAddress() + " stands for another sender already");
     }
 
     private Destination destinationAt(InetSocketAddress address) {

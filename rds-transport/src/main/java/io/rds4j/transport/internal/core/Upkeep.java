@@ -59,6 +59,11 @@ final class Upkeep {
         backoff.reset();
     }
 
+    void onMessageArriving() {
+        usedNanos = timers.nowNanos();
+        onAwaitingPeer();
+    }
+
     void onAwaitingPeer() {
         if (!stopped) {
             timer.armWithin(limits.heartbeatNanos());
@@ -90,7 +95,10 @@ final class Upkeep {
 
     private void watchLink() {
         long now = timers.nowNanos();
-        if (probedNanos > connection.heardNanos()) {
+        if (connection.inbound.isUnderWay() && now - usedNanos >= limits.retentionNanos()) {
+            // It still answers probes, but it holds memory for a message that it does not finish.
+            connection.dropLink("the peer stopped in the middle of a message");
+        } else if (probedNanos > connection.heardNanos()) {
             long silentNanos = probedNanos + limits.silenceNanos() - limits.heartbeatNanos();
             if (now < silentNanos) {
                 timer.armBy(silentNanos);

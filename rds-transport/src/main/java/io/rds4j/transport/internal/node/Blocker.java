@@ -127,7 +127,7 @@ public final class Blocker {
         private final Runnable waker = this::wake;
         private final Runnable withdrawal = this::withdraw;
         private @Nullable Thread thread;
-        private @Nullable Waiters registeredWith;
+        private volatile @Nullable Waiters registeredWith;
         private boolean parked;
         private boolean virtual;
 
@@ -144,7 +144,9 @@ public final class Blocker {
             loop.onCallerParked();
             try {
                 loop.leave();
-                LockSupport.parkNanos(this, nanos);
+                if (registeredWith != null) { // Leaving may have napped on a lock, and so used up the unpark.
+                    LockSupport.parkNanos(this, nanos);
+                }
             } finally {
                 loop.enter();
                 withdraw();
@@ -152,17 +154,19 @@ public final class Blocker {
         }
 
         private void wake() {
+            Thread sleeping = thread;
+            end();
             if (parked) {
-                LockSupport.unpark(thread);
+                LockSupport.unpark(sleeping);
             } else {
                 poller.wakeWatcher();
             }
-            end();
         }
 
         private void withdraw() {
-            if (registeredWith != null) {
-                registeredWith.remove(waker);
+            Waiters waiters = registeredWith;
+            if (waiters != null) {
+                waiters.remove(waker);
                 end();
             }
         }

@@ -37,11 +37,16 @@ public final class Callbacks implements Executor {
 
     /** Waits until the tasks so far have run, or the time is up. A task that calls this does not wait for itself. */
     public void drain(long timeoutNanos) {
-        if (unfinished.get() > 0 && runner != Thread.currentThread()) {
+        if (unfinished.get() > 0 && !isRunningThisThread()) {
             CompletableFuture<Boolean> reached = new CompletableFuture<>();
             execute(() -> reached.complete(true));
             reached.completeOnTimeout(false, timeoutNanos, TimeUnit.NANOSECONDS).join();
         }
+    }
+
+    /** Whether the caller is one of this queue's tasks. */
+    public boolean isRunningThisThread() {
+        return runner == Thread.currentThread();
     }
 
     private void runAll() {

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * commits to that or to TCP. Why the others did not work travels with the commit, so both ends can say.
  */
 final class FabricChoice {
+    /** More than there will ever be fabrics. Without a bound, a peer could keep the engine answering. */
+    private static final int MAX_OFFERS = 8;
+
     private final Fabrics fabrics;
     private final Handshake handshake;
     private final Handshake.Channel channel;
@@ -31,6 +34,7 @@ final class FabricChoice {
     private FabricId fabric = FabricId.TCP;
     private Fabric.@Nullable Setup setup;
     private boolean answered;
+    private int offers;
     private @Nullable QueuePair queuePair;
     private @Nullable String reason;
 
@@ -73,7 +77,7 @@ final class FabricChoice {
             onAnswer(answer);
         } else if (awaitsAnswer && greeting instanceof Greeting.Declined declined) {
             ruleOut("at the acceptor, " + declined.reason());
-        } else if (!dialler && greeting instanceof Greeting.Offer offer) {
+        } else if (!dialler && greeting instanceof Greeting.Offer offer && ++offers <= MAX_OFFERS) {
             onOffer(offer);
         } else if (!dialler && greeting instanceof Greeting.Commit commit) {
             onCommit(commit);

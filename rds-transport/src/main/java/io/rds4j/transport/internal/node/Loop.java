@@ -289,7 +289,7 @@ public final class Loop {
         }
         if (poller.watcher() == thread) {
             poller.sleep(restNanos);
-        } else {
+        } else if (rest.get() != Rest.AWAKE) { // Leaving may have napped on a lock, and so used up the unpark.
             LockSupport.parkNanos(restNanos);
         }
         rest.set(Rest.AWAKE);
