@@ -26,6 +26,9 @@ public final class Header {
     /** Flag: acknowledge without delay. */
     public static final int ACK_REQUIRED = 0x02;
 
+    /** Flag of Linux's: the message may have been sent before, so test it for a duplicate. */
+    public static final int RETRANSMITTED = 0x04;
+
     /** Mark: the first frame of its message. */
     public static final int FIRST_FRAGMENT = 0x01;
 
@@ -41,6 +44,9 @@ public final class Header {
     private static final int CREDIT = 25;
     private static final int KIND = 26;
     private static final int MARKS = 27;
+    private static final int CHECKSUM = 30;
+    private static final int EXTENSIONS = 32;
+    private static final int PATHS_EXTENSION = 5;
     private static final ByteOrder ORDER = ByteOrder.BIG_ENDIAN;
 
     private final UnsafeBuffer bytes = new UnsafeBuffer(new byte[BYTES]);
@@ -156,6 +162,39 @@ public final class Header {
     public boolean isAckOnly() {
         // One read covers the length and both ports.
         return sequence() == 0 && bytes.getLong(LENGTH) == 0 && flags() == 0 && kind() == Kind.PLAIN;
+    }
+
+    /** Zeroes the padding, which Linux neither fills nor examines. */
+    public Header clearPadding() {
+        bytes.putInt(KIND, 0);
+        return this;
+    }
+
+    /** Sets the one extension that says how many TCP connections the sender supports per peer. */
+    public Header announcePaths(int paths) {
+        bytes.putShort(EXTENSIONS + 1, (short) paths, ORDER);
+        return putByte(EXTENSIONS, PATHS_EXTENSION);
+    }
+
+    /** Sets the Internet checksum, which Linux wants on RDMA. No field may change afterwards. */
+    public Header seal() {
+        bytes.putShort(CHECKSUM, (short) 0);
+        bytes.putShort(CHECKSUM, (short) ~sumOfWords(), ORDER);
+        return this;
+    }
+
+    /** Whether the checksum is right, or absent. */
+    public boolean passesChecksum() {
+        return bytes.getShort(CHECKSUM) == 0 || sumOfWords() == 0xFFFF;
+    }
+
+    private int sumOfWords() {
+        int sum = 0;
+        for (int i = 0; i < BYTES; i += Short.BYTES) {
+            sum += Short.toUnsignedInt(bytes.getShort(i, ORDER));
+            sum = (sum & 0xFFFF) + (sum >>> Short.SIZE);
+        }
+        return sum;
     }
 
     private int unsignedByte(int offset) {
