@@ -11,6 +11,7 @@ import io.rds4j.internal.OpenNode;
 import io.rds4j.internal.Ping;
 import io.rds4j.internal.Snapshots;
 import io.rds4j.transport.internal.core.Limits;
+import io.rds4j.transport.internal.linux.LinuxDialect;
 import io.rds4j.transport.internal.node.AllowList;
 import io.rds4j.transport.internal.node.Security;
 import io.rds4j.transport.internal.node.Settings;
@@ -195,7 +196,8 @@ public final class RdsNode implements AutoCloseable {
 
         /**
          * The largest datagram to send or receive. The default is 16 MiB, and the least 16 KiB. It is lowered to the
-         * largest power of two within a quarter of the {@linkplain #bufferBytes buffers}.
+         * largest power of two within a quarter of the {@linkplain #bufferBytes buffers}, and to 1 MiB on the Linux
+         * transports.
          */
         public synchronized Builder maxDatagramBytes(int bytes) {
             maxDatagramBytes = (int) requireAtLeast(Packing.ALONE_BYTES, bytes, "maxDatagramBytes");
@@ -253,14 +255,17 @@ public final class RdsNode implements AutoCloseable {
         public synchronized RdsNode build() {
             long buffers = Math.min(bufferBytes, DirectMemory.limitBytes() / 2);
             long largestChunk = Long.highestOneBit(Math.min(buffers / 4, Integer.MAX_VALUE));
+            boolean linux = LinuxDialect.serves(transport.name());
+            int largestDatagram =
+                    linux ? Math.min(maxDatagramBytes, LinuxDialect.MAX_DATAGRAM_BYTES) : maxDatagramBytes;
             Limits limits = new Limits(
                     deliveryTimeoutNanos,
                     silenceTimeoutNanos,
                     handshakeTimeoutNanos,
                     buffers,
-                    (int) Math.min(maxDatagramBytes, largestChunk),
+                    (int) Math.min(largestDatagram, largestChunk),
                     maxConnections,
-                    true);
+                    !linux);
             Security security = new Security(allowList, tls, peerFilter);
             Settings settings = new Settings(limits, transport.name(), busyPoll, sharedMemoryDirectory, security);
             return new RdsNode(OpenNode.start(settings, lingerNanos, sendTimeoutNanos));

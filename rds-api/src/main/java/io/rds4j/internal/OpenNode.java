@@ -3,6 +3,7 @@ package io.rds4j.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.core.Endpoint;
+import io.rds4j.transport.internal.linux.LinuxDialect;
 import io.rds4j.transport.internal.node.Callbacks;
 import io.rds4j.transport.internal.node.Latch;
 import io.rds4j.transport.internal.node.Node;
@@ -43,7 +44,10 @@ public final class OpenNode {
     public static OpenNode start(Settings settings, long lingerNanos, long sendTimeoutNanos) {
         OpenNode node;
         try {
-            node = new OpenNode(new Node(settings), lingerNanos, sendTimeoutNanos);
+            Node transport = LinuxDialect.serves(settings.transport())
+                    ? new Node(settings, LinuxDialect::new)
+                    : new Node(settings);
+            node = new OpenNode(transport, lingerNanos, sendTimeoutNanos);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot start an rds4j node: " + e.getMessage(), e);
         }

@@ -9,6 +9,7 @@ import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Failure;
 import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Settlement;
+import io.rds4j.transport.internal.linux.LinuxDialect;
 import io.rds4j.transport.internal.node.Awaited;
 import io.rds4j.transport.internal.node.Blocker;
 import io.rds4j.transport.internal.node.Loop;
@@ -208,8 +209,11 @@ public final class SocketWriter {
 
     private void checkSize(int length) throws SocketException {
         if (length > maxDatagramBytes) {
-            throw new SocketException("A datagram of " + length + " bytes is over the limit of " + maxDatagramBytes
-                    + ": split it, or raise maxDatagramBytes at both ends, and bufferBytes to four times that");
+            throw new SocketException(
+                    "A datagram of " + length + " bytes is over the limit of " + maxDatagramBytes
+                            + (node.transport().dialect() instanceof LinuxDialect
+                                    ? ": split it. Linux allows 1 MiB, and maxDatagramBytes and bufferBytes may allow less"
+                                    : ": split it, or raise maxDatagramBytes at both ends, and bufferBytes to four times that"));
         }
     }
 
@@ -220,6 +224,7 @@ public final class SocketWriter {
     private Flow flowTo(InetSocketAddress to) throws SocketException {
         Flow flow = endpoint.existingFlowTo(to);
         if (flow == null || flow.backlog().isClosed()) {
+            node.transport().dialect().checkDestination(to);
             flow = loop.call(() -> socket.isClosed() ? Optional.<Flow>empty() : Optional.of(endpoint.flowTo(to)))
                     .orElseThrow(SocketErrors::closed);
         }

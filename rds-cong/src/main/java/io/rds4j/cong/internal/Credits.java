@@ -20,11 +20,22 @@ public final class Credits {
 
     private final AtomicLong word;
     private final int depth;
+    private final boolean metered;
 
     /** Starts with every one of the peer's {@code depth} receive buffers at our disposal. */
     public Credits(int depth) {
+        this(depth, true);
+    }
+
+    private Credits(int depth, boolean metered) {
         this.depth = depth;
+        this.metered = metered;
         this.word = new AtomicLong(pack(depth, 0));
+    }
+
+    /** For a peer without flow control: the word never changes, so sends never run out and nothing is granted. */
+    public static Credits unmetered(int depth) {
+        return new Credits(depth, false);
     }
 
     /**
@@ -40,7 +51,7 @@ public final class Credits {
                 return NONE;
             }
             long taken = pack(frames, Math.min(grant(before), MAX_GRANT));
-            if (word.compareAndSet(before, before - taken)) {
+            if (!metered || word.compareAndSet(before, before - taken)) {
                 return taken;
             }
         }
@@ -48,7 +59,7 @@ public final class Credits {
 
     /** Undoes a {@link #take} whose frames were never posted. */
     public void giveBack(int frames, int grant) {
-        word.getAndAdd(pack(frames, grant));
+        add(pack(frames, grant));
     }
 
     /** Whether {@link #take} would yield at least one frame. */
@@ -63,16 +74,16 @@ public final class Credits {
      */
     public boolean addGranted(int credits) {
         // Grants arrive on one thread at a time and takers only subtract, so the check cannot go stale.
-        if (sendCredits() + credits > depth) {
+        if (metered && sendCredits() + credits > depth) {
             return false;
         }
-        word.getAndAdd(pack(credits, 0));
+        add(pack(credits, 0));
         return true;
     }
 
     /** Adds receive buffers that we have just reposted. */
     public void addPosted(int buffers) {
-        word.getAndAdd(pack(0, buffers));
+        add(pack(0, buffers));
     }
 
     /** Frames that the peer has room for, the last credit included. */
@@ -93,6 +104,12 @@ public final class Credits {
     /** How many credits a {@link #take} must announce. */
     public static int grant(long taken) {
         return (int) (taken >>> Integer.SIZE);
+    }
+
+    private void add(long credits) {
+        if (metered) {
+            word.getAndAdd(credits);
+        }
     }
 
     /**

@@ -4,7 +4,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
 
 /** Growing, jittered pauses between attempts, so that many nodes do not redial in step. */
-final class Backoff {
+public final class Backoff {
     private static final long FIRST_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
     private static final long LONGEST_NANOS = TimeUnit.SECONDS.toNanos(1);
 
@@ -12,7 +12,7 @@ final class Backoff {
     private final long longestNanos;
     private long ceilingNanos = FIRST_NANOS;
 
-    Backoff(Engine engine) {
+    public Backoff(Engine engine) {
         random = engine.random();
         longestNanos =
                 Math.max(FIRST_NANOS, Math.min(LONGEST_NANOS, engine.limits().deliveryTimeoutNanos() / 8));
@@ -24,7 +24,7 @@ final class Backoff {
     }
 
     /** The pause after an attempt that is being made now. The next is longer. */
-    long nextNanos() {
+    public long nextNanos() {
         long pauseNanos = pauseNanos();
         ceilingNanos = Math.min(2 * ceilingNanos, longestNanos);
         return pauseNanos;
@@ -34,7 +34,7 @@ final class Backoff {
         return ceilingNanos == FIRST_NANOS;
     }
 
-    void reset() {
+    public void reset() {
         ceilingNanos = FIRST_NANOS;
     }
 }

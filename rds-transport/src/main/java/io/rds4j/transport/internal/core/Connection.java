@@ -115,6 +115,11 @@ public abstract class Connection implements Link.Owner {
         }
     }
 
+    /** Replaces the link because the application has asked. A dialect may take its time, if that saves data. */
+    public void resetLink(String reason) {
+        dropLink(reason);
+    }
+
     /** Sends the ack without the usual wait, because the process may be about to end. */
     public final void acknowledgeNow() {
         if (link != null) {
@@ -173,6 +178,11 @@ public abstract class Connection implements Link.Owner {
         onLinkReady();
         requestTransmit();
         resumeFlows();
+    }
+
+    /** Whether the peer takes back a message that we refuse. If not, an inbox grows as far as the node's budget. */
+    protected boolean canRefuse() {
+        return true;
     }
 
     protected final Link link() {

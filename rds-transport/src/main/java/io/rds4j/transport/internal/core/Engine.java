@@ -252,7 +252,8 @@ public final class Engine {
         return routes;
     }
 
-    boolean isExiting() {
+    /** Whether the process may end at any moment. */
+    public boolean isExiting() {
         return exiting;
     }
 

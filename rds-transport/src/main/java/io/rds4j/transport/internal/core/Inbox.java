@@ -145,7 +145,7 @@ public final class Inbox {
     /** Memory for a whole message, or null if it must be refused, in which case {@code from} has been paused. */
     @Nullable
     Message reserve(int bytes, Connection from) {
-        boolean full = unreadBytes.get() >= 2L * limitBytes;
+        boolean full = from.canRefuse() && unreadBytes.get() >= 2L * limitBytes;
         Message message = full ? null : engine.pool().acquire(bytes, account);
         if (message == null) {
             int capacity = BufferPool.capacityFor(bytes);

@@ -24,7 +24,7 @@ public record Limits(
     static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     /** How often those who found the node's memory used up look again. Their own acks and reads wake them at once. */
-    static final long MEMORY_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+    public static final long MEMORY_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     /** How long a link with a backlog may be quiet before we ask for a sign of life. */
     public long heartbeatNanos() {
@@ -32,12 +32,12 @@ public record Limits(
     }
 
     /** The same without a backlog: soon enough to replace a half-open link before the peer's backlog expires. */
-    long idleProbeNanos() {
+    public long idleProbeNanos() {
         return Math.max(deliveryTimeoutNanos / 3, heartbeatNanos());
     }
 
     /** How long a connection without a link is remembered. The peer's delivery timeout may be longer than ours. */
-    long retentionNanos() {
+    public long retentionNanos() {
         return 2 * Math.max(deliveryTimeoutNanos, IDLE_NANOS);
     }
 }

@@ -46,7 +46,7 @@ public interface Link {
         boolean nextControl(Outgoing control) throws IOException;
 
         /** Numbers the next message and fills it in, if one is waiting. */
-        boolean nextMessage(Outgoing message);
+        boolean nextMessage(Outgoing message) throws IOException;
 
         /** Whether either of the two above might have something. */
         boolean hasOutgoing();

@@ -16,6 +16,7 @@ public final class Outbound {
     private final Counters counters;
     private final ArrayDeque<Flow> line = new ArrayDeque<>(2);
     private final ArrayDeque<Message> unacknowledged = new ArrayDeque<>(2);
+    private final ArrayDeque<Message> toResend = new ArrayDeque<>(0);
     private long nextSequence = 1;
     private long acknowledged;
     private long lastAckRequest;
@@ -52,6 +53,9 @@ public final class Outbound {
         acknowledged = ack;
         while (!unacknowledged.isEmpty() && unacknowledged.element().sequence <= ack) {
             Message message = unacknowledged.remove();
+            if (toResend.peek() == message) {
+                toResend.remove();
+            }
             requireNonNull(message.flow).onAcknowledged(message);
         }
         return true;
@@ -65,6 +69,38 @@ public final class Outbound {
         }
         nextSequence = acknowledged + 1;
         lastAckRequest = acknowledged;
+    }
+
+    /** Counts from {@code sequence} instead of 1. Nothing may have been numbered yet. */
+    public void startAt(long sequence) {
+        nextSequence = sequence;
+        acknowledged = sequence - 1;
+    }
+
+    /** A number for a message that belongs to no flow, and is not kept. */
+    public long takeSequence() {
+        return nextSequence++;
+    }
+
+    /** For a peer that never states its exact ack: has everything above the last one sent again, under its number. */
+    public void rewind() {
+        toResend.clear();
+        toResend.addAll(unacknowledged);
+    }
+
+    /** Fills in the next message that {@link #rewind} has left, if any. They must all leave before a new number. */
+    public boolean nextResend(Outgoing outgoing) {
+        Message message = toResend.poll();
+        if (message == null) {
+            return false;
+        }
+        describe(message, requireNonNull(message.flow), outgoing);
+        counters.increment(Counter.MESSAGES_RESENT);
+        return true;
+    }
+
+    public boolean hasResends() {
+        return !toResend.isEmpty();
     }
 
     public boolean hasWaitingFlows() {
@@ -115,17 +151,22 @@ public final class Outbound {
         List<Message> removed =
                 unacknowledged.stream().filter(message -> message.flow == flow).toList();
         unacknowledged.removeIf(message -> message.flow == flow);
+        toResend.removeIf(message -> message.flow == flow);
         return removed;
     }
 
-    private void number(Message message, Flow flow, Outgoing outgoing) {
+    private static Header describe(Message message, Flow flow, Outgoing outgoing) {
         int sourcePort = flow.endpoint().address().getPort();
-        message.sequence = nextSequence++;
-        unacknowledged.add(message);
-        Header header = outgoing.begin(message, message.length)
+        return outgoing.begin(message, message.length)
                 .sequence(message.sequence)
                 .ports(sourcePort, sourcePort == Endpoint.PING_PORT ? Endpoint.PING_PORT : flow.remotePort())
                 .kind(message.packed ? Kind.PACKED : Kind.PLAIN);
+    }
+
+    private void number(Message message, Flow flow, Outgoing outgoing) {
+        message.sequence = nextSequence++;
+        unacknowledged.add(message);
+        Header header = describe(message, flow, outgoing);
         if (message.followsGap) {
             header.mark(Header.FOLLOWS_GAP);
         }

@@ -80,9 +80,14 @@ public final class ChannelStream implements Stream, Poller.Handler {
     }
 
     /** While paused, the owner is not told that there is something to read. */
-    void pauseReading(boolean paused) {
+    public void pauseReading(boolean paused) {
         readingPaused = paused;
         updateInterest();
+    }
+
+    /** Ends our half of the connection. The peer's can still be read. */
+    public void shutdownOutput() throws IOException {
+        channel.shutdownOutput();
     }
 
     @Override

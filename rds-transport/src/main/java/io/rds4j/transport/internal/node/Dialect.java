@@ -1,14 +1,19 @@
 package io.rds4j.transport.internal.node;
 
 import io.rds4j.transport.internal.core.Dial;
+import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Host;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 
 /** How a node claims ports and finds its peers: our own way, or the Linux kernel's. Called in the turn. */
 public interface Dialect {
     /** Claims an address for a socket. Port 0 picks a free one. */
     Binding bind(InetSocketAddress address) throws IOException;
+
+    /** Throws if no socket can ever be at {@code address}. Any thread may call this. */
+    default void checkDestination(InetSocketAddress address) throws SocketException {}
 
     /** As {@link Host#dial}. */
     void dial(Dial dial);
@@ -18,6 +23,11 @@ public interface Dialect {
 
     /** Frees everything. No binding, set-up or link is left. */
     void close();
+
+    /** Makes a node's dialect. */
+    interface Factory {
+        Dialect create(Engine engine, Poller poller, Settings settings);
+    }
 
     /** A claimed address. */
     interface Binding {

@@ -20,12 +20,17 @@ public final class Node {
     private final Blocker blocker;
     private final Dialect dialect;
 
-    /** Starts a node. */
+    /** Starts a node that speaks our own dialect. */
     public Node(Settings settings) throws IOException {
+        this(settings, NativeDialect::new);
+    }
+
+    /** Starts a node. */
+    public Node(Settings settings, Dialect.Factory dialects) throws IOException {
         engine = new Engine(settings.limits(), new EngineHost(), new Counters(), new SecureRandom());
         loop = new Loop(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
         blocker = new Blocker(loop, engine, poller, settings.busyPoll());
-        dialect = new NativeDialect(engine, poller, settings);
+        dialect = dialects.create(engine, poller, settings);
         loop.start();
     }
 
@@ -53,7 +58,11 @@ public final class Node {
 
     /** Drops every link, those in the making too. */
     public void resetLinks() {
-        loop.run(() -> dropLinks("the links were reset"));
+        String reason = "the links were reset";
+        loop.run(() -> {
+            dialect.abortSetups(reason);
+            engine.connections().forEach(connection -> connection.resetLink(reason));
+        });
     }
 
     /** Says goodbye to the peers, waits up to {@code graceNanos} for their replies, and frees everything. */

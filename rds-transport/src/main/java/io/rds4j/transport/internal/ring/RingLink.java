@@ -43,6 +43,11 @@ public final class RingLink implements Link, QueuePair.Completions {
     }
 
     RingLink(QueuePair queuePair, Owner owner, Timers timers, Counters counters, long startPosition) {
+        this(queuePair, owner, timers, counters, startPosition, new Credits(queuePair.depth()));
+    }
+
+    private RingLink(
+            QueuePair queuePair, Owner owner, Timers timers, Counters counters, long startPosition, Credits credits) {
         if (queuePair.depth() < QueuePair.MIN_DEPTH) {
             throw new IllegalArgumentException("a ring of " + queuePair.depth() + " deadlocks: use 32 or more");
         }
@@ -50,12 +55,17 @@ public final class RingLink implements Link, QueuePair.Completions {
         this.owner = owner;
         this.timers = timers;
         this.counters = counters;
-        credits = new Credits(queuePair.depth());
+        this.credits = credits;
         int slots = Math.min(MAX_SEND_SLOTS, Integer.highestOneBit(queuePair.depth()));
         sendRing = new SendRing(slots, startPosition, counters);
         receiveRing = new ReceiveRing(queuePair, credits, counters);
         ackTimer = timers.newTimer(this::remindOfAck);
         lastAckOnlyId = startPosition - 1;
+    }
+
+    /** For a peer that knows no credits. The adapters must retry a send that finds no receive buffer. */
+    public static RingLink withoutCredits(QueuePair queuePair, Owner owner, Timers timers, Counters counters) {
+        return new RingLink(queuePair, owner, timers, counters, 0, Credits.unmetered(queuePair.depth()));
     }
 
     @Override
@@ -175,7 +185,7 @@ public final class RingLink implements Link, QueuePair.Completions {
         }
     }
 
-    private boolean beginMessage() {
+    private boolean beginMessage() throws IOException {
         if (!owner.nextMessage(message)) {
             return false;
         }
