@@ -1,0 +1,69 @@
+package io.rds4j;
+
+import static java.util.Objects.requireNonNull;
+
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import io.rds4j.stats.internal.Counter;
+import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.node.Node;
+import java.util.function.ToLongFunction;
+
+/**
+ * Shows a node in Micrometer: {@code new RdsMetrics(RdsNode.shared()).bindTo(registry)}. The counter {@code links_lost}
+ * becomes {@code rds4j.links.lost}, and so on. Micrometer is an optional dependency, which only this class needs.
+ */
+public final class RdsMetrics implements MeterBinder {
+    private final Node node;
+    private final Tags tags;
+
+    /** Meters without tags, for the only node in a registry. */
+    public RdsMetrics(RdsNode node) {
+        this(node, Tags.empty());
+    }
+
+    /** Meters with tags, which must tell the node from any other in the same registry. */
+    public RdsMetrics(RdsNode node, Iterable<Tag> tags) {
+        this.node = node.internal().transport();
+        this.tags = Tags.of(requireNonNull(tags, "tags"));
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        // The registry refers to the node weakly, so no function may capture it.
+        for (Counter counter : Counter.values()) {
+            String name = "rds4j." + counter.label().replace('_', '.');
+            FunctionCounter.builder(
+                            name, node, it -> (double) it.engine().counters().get(counter))
+                    .tags(tags)
+                    .register(registry);
+        }
+        gauge(registry, "send.buffer.bytes", engine -> engine.sendBudget().usedBytes());
+        gauge(registry, "receive.buffer.bytes", engine -> engine.receiveBudget().usedBytes());
+        gauge(registry, "sockets.open", engine -> engine.endpoints().size());
+        gauge(
+                registry,
+                "sockets.congested",
+                engine -> engine.endpoints().stream()
+                        .filter(endpoint -> endpoint.inbox().isCongested())
+                        .count());
+        gauge(registry, "connections.up", engine -> countConnections(engine, true));
+        gauge(registry, "connections.down", engine -> countConnections(engine, false));
+    }
+
+    private void gauge(MeterRegistry registry, String name, ToLongFunction<Engine> value) {
+        Gauge.builder("rds4j." + name, node, it -> it.loop().call(() -> (double) value.applyAsLong(it.engine())))
+                .tags(tags)
+                .register(registry);
+    }
+
+    private static long countConnections(Engine engine, boolean up) {
+        return engine.connections().stream()
+                .filter(connection -> connection.isUp() == up)
+                .count();
+    }
+}

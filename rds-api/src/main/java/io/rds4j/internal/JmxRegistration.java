@@ -1,0 +1,58 @@
+package io.rds4j.internal;
+
+import io.rds4j.transport.internal.node.Callbacks;
+import io.rds4j.transport.internal.node.Node;
+import java.lang.System.Logger.Level;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a node its MXBean for as long as it is open. Starting JMX takes longer than starting a node, so unless it is
+ * running already that is done in the background, and only for a node that outlives a short program.
+ */
+final class JmxRegistration {
+    private static final long DELAY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Node node;
+    private @Nullable Runnable unregister;
+    private boolean closed;
+
+    JmxRegistration(Node node) {
+        this.node = node;
+    }
+
+    void begin() {
+        if (ModuleLayer.boot().findModule("java.management").isEmpty()) {
+            return;
+        }
+        if (NodeBean.isJmxRunning()) {
+            register();
+        } else {
+            node.loop()
+                    .run(() -> node.engine()
+                            .timers()
+                            .newTimer(() -> new Callbacks().execute(this::register))
+                            .armWithin(DELAY_NANOS));
+        }
+    }
+
+    synchronized void end() {
+        closed = true;
+        if (unregister != null) {
+            unregister.run();
+        }
+    }
+
+    private void register() {
+        try {
+            NodeBean.startJmx(); // Outside the lock, so that a close does not wait for it.
+            synchronized (this) {
+                if (!closed) {
+                    unregister = NodeBean.register(node);
+                }
+            }
+        } catch (RuntimeException | LinkageError failure) {
+            node.log().log(Level.WARNING, "This node has no MXBean, and works without: " + failure);
+        }
+    }
+}

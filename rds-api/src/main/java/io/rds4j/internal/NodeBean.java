@@ -1,0 +1,99 @@
+package io.rds4j.internal;
+
+import io.rds4j.transport.internal.node.Node;
+import java.lang.management.ManagementFactory;
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.MBeanServerFactory;
+import javax.management.ObjectName;
+
+/** A node's MXBean. No other class touches the {@code java.management} module, which may be absent. */
+final class NodeBean implements NodeMXBean {
+    private final Node node;
+
+    private NodeBean(Node node) {
+        this.node = node;
+    }
+
+    /** Whether someone has already paid for starting JMX. */
+    static boolean isJmxRunning() {
+        return !MBeanServerFactory.findMBeanServer(null).isEmpty();
+    }
+
+    static void startJmx() {
+        ManagementFactory.getPlatformMBeanServer();
+    }
+
+    /** Returns what takes the bean away again. */
+    static Runnable register(Node node) {
+        try {
+            MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+            ObjectName name =
+                    new ObjectName("io.rds4j:type=Node,id=" + node.engine().nodeId());
+            server.registerMBean(new NodeBean(node), name);
+            return () -> unregister(server, name);
+        } catch (JMException failure) {
+            throw new IllegalStateException(failure);
+        }
+    }
+
+    @Override
+    public Map<String, Long> getCounters() {
+        return node.engine().counters().snapshot();
+    }
+
+    @Override
+    public long getSendBufferBytes() {
+        return node.engine().sendBudget().usedBytes();
+    }
+
+    @Override
+    public long getReceiveBufferBytes() {
+        return node.engine().receiveBudget().usedBytes();
+    }
+
+    @Override
+    public List<SocketRow> getSockets() {
+        return Snapshots.of(node).sockets().stream()
+                .map(socket -> new SocketRow(
+                        spell(socket.address()), socket.queuedBytes(), socket.pendingBytes(), socket.isCongested()))
+                .toList();
+    }
+
+    @Override
+    public List<ConnectionRow> getConnections() {
+        return Snapshots.of(node).connections().stream()
+                .map(connection -> new ConnectionRow(
+                        connection.peerNode().toString(),
+                        connection.localAddress().getHostAddress(),
+                        connection.remoteAddress().getHostAddress(),
+                        connection.destinations().stream().map(NodeBean::spell).toList(),
+                        connection.pausedDestinations().stream()
+                                .map(NodeBean::spell)
+                                .toList(),
+                        connection.isUp(),
+                        connection.transport().name(),
+                        connection.transportReason(),
+                        connection.sendCredits(),
+                        connection.sendRingUsed(),
+                        connection.pendingBytes()))
+                .toList();
+    }
+
+    private static void unregister(MBeanServer server, ObjectName name) {
+        try {
+            server.unregisterMBean(name);
+        } catch (JMException ignored) {
+            // Someone else has removed it.
+        }
+    }
+
+    private static String spell(InetSocketAddress address) {
+        String ip = address.getAddress().getHostAddress();
+        return (address.getAddress() instanceof Inet6Address ? "[" + ip + "]" : ip) + ":" + address.getPort();
+    }
+}

@@ -1,0 +1,168 @@
+package io.rds4j;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.rds4j.fixtures.Await;
+import io.rds4j.fixtures.ChildJvm;
+import java.io.File;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import javax.management.MBeanServer;
+import javax.management.MBeanServerFactory;
+import javax.management.ObjectName;
+import javax.management.openmbean.CompositeData;
+import javax.management.openmbean.TabularData;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+class MetricsTest {
+    @RegisterExtension
+    final Nodes nodes = new Nodes();
+
+    /** A socket that is forgotten closes itself. */
+    private final List<RdsSocket> held = new ArrayList<>();
+
+    @TempDir
+    Path directory;
+
+    @Test
+    void aNodeHasAnMxBeanUntilItCloses() throws Exception {
+        MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+        RdsNode node = nodes.node(Transport.TCP);
+        RdsSocket receiver = sendOneFrom(node);
+        ObjectName name = new ObjectName("io.rds4j:type=Node,id=" + node.stats().nodeId());
+
+        TabularData counters = (TabularData) server.getAttribute(name, "Counters");
+        assertThat(counters.size()).isEqualTo(node.stats().counters().size());
+        assertThat(counters.get(new Object[] {"datagrams_sent"}).get("value")).isEqualTo(1L);
+        CompositeData connection = ((CompositeData[]) server.getAttribute(name, "Connections"))[0];
+        assertThat(connection.get("transport")).isEqualTo("TCP");
+        assertThat(connection.get("up")).isEqualTo(true);
+        assertThat((String[]) connection.get("destinations")).containsExactly("127.0.0.1:" + receiver.getLocalPort());
+        assertThat(((CompositeData[]) server.getAttribute(name, "Sockets"))[0].get("congested"))
+                .isEqualTo(false);
+
+        node.close();
+        assertThat(server.isRegistered(name)).isFalse();
+    }
+
+    @Test
+    void jmxIsStartedInTheBackgroundIfNobodyElseStartsIt() {
+        try (ChildJvm child = ChildJvm.start(AwaitsItsBean.class)) {
+            assertThat(child.awaitExit()).as(child.output()).isZero();
+            assertThat(child.output()).contains("registered");
+        }
+    }
+
+    @Test
+    void micrometerShowsEveryCounterAndTellsNodesApart() throws IOException {
+        MeterRegistry registry = new SimpleMeterRegistry();
+        RdsNode busy = nodes.node();
+        new RdsMetrics(busy, Tags.of("node", "busy")).bindTo(registry);
+        new RdsMetrics(nodes.node(), Tags.of("node", "idle")).bindTo(registry);
+        sendOneFrom(busy);
+
+        assertThat(busy.stats().counters().keySet())
+                .allSatisfy(name -> assertThat(
+                                registry.get("rds4j." + name.replace('_', '.')).functionCounters())
+                        .hasSize(2));
+        assertThat(measure(registry, "rds4j.datagrams.sent", "busy")).isEqualTo(1);
+        assertThat(measure(registry, "rds4j.datagrams.sent", "idle")).isZero();
+        assertThat(measure(registry, "rds4j.sockets.open", "busy")).isEqualTo(1);
+        assertThat(measure(registry, "rds4j.connections.up", "busy")).isEqualTo(1);
+        assertThat(measure(registry, "rds4j.connections.down", "busy")).isZero();
+    }
+
+    @Test
+    void aNodeNeedsNeitherJmxNorMicrometerAndLeavesNoFileAtExit() {
+        try (ChildJvm child = ChildJvm.of(TalksToItself.class)
+                .jvmFlags("--limit-modules", "java.base,jdk.unsupported", "-Drds4j.sharedMemoryDirectory=" + directory)
+                .jvmFlags("-verbose:class")
+                .start()) {
+            assertThat(child.awaitExit()).as(child.output()).isZero();
+            assertThat(child.output())
+                    .contains("received 1, files 1", "io.rds4j.RdsNode")
+                    .doesNotContain("io.micrometer", "javax.management");
+        }
+        assertThat(directory).isEmptyDirectory();
+    }
+
+    @Test
+    void aDirectoryThatCannotBeWrittenCostsOnlyTheFile() throws IOException {
+        Path unwritable = Path.of("/proc");
+        RdsNode node = nodes.node(builder -> builder.sharedMemoryDirectory(unwritable));
+        sendOneFrom(node);
+        node.close();
+
+        assertThat(node.stats().counter("datagrams_acknowledged")).isEqualTo(1);
+        assertThat(nodes.log().messages())
+                .filteredOn(line -> line.startsWith("rds info will not see this node"))
+                .singleElement()
+                .asString()
+                .contains("/proc", "sharedMemoryDirectory");
+    }
+
+    @Test
+    void countersOutliveTheNodeAndItsFile() throws IOException {
+        RdsNode node = nodes.node(builder -> builder.transport(Transport.TCP).sharedMemoryDirectory(directory));
+        sendOneFrom(node);
+        assertThat(directory).isNotEmptyDirectory();
+        node.close();
+
+        assertThat(directory).isEmptyDirectory();
+        assertThat(node.stats().counter("datagrams_acknowledged")).isEqualTo(1);
+    }
+
+    private RdsSocket sendOneFrom(RdsNode node) throws IOException {
+        RdsSocket sender = Nodes.bind(node);
+        RdsSocket receiver = Nodes.bind(nodes.node());
+        Nodes.send(sender, Nodes.addressOf(receiver), "one");
+        sender.flush(Await.DEADLINE);
+        held.add(sender);
+        held.add(receiver);
+        return receiver;
+    }
+
+    private static double measure(MeterRegistry registry, String name, String node) {
+        return registry.get(name)
+                .tag("node", node)
+                .meter()
+                .measure()
+                .iterator()
+                .next()
+                .getValue();
+    }
+
+    static final class AwaitsItsBean {
+        public static void main(String[] args) throws Exception {
+            ObjectName name = new ObjectName(
+                    "io.rds4j:type=Node,id=" + RdsNode.shared().stats().nodeId());
+            Await.until(
+                    "the bean",
+                    () -> MBeanServerFactory.findMBeanServer(null).stream()
+                            .anyMatch(server -> server.isRegistered(name)));
+            System.out.println("registered");
+        }
+    }
+
+    static final class TalksToItself {
+        public static void main(String[] args) throws IOException {
+            RdsSocket socket = new RdsSocket(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+            socket.send(ByteBuffer.allocate(1), socket.getLocalSocketAddress());
+            socket.receive(ByteBuffer.allocate(1));
+            File directory = new File(System.getProperty("rds4j.sharedMemoryDirectory"));
+            System.out.println("received " + RdsNode.shared().stats().counter("datagrams_received") + ", files "
+                    + directory.list((parent, name) -> name.startsWith("rds4j-stats-")).length);
+        }
+    }
+}
