@@ -86,7 +86,7 @@ class MetricsTest {
     @Test
     void aNodeNeedsNeitherJmxNorMicrometerAndLeavesNoFileAtExit() {
         try (ChildJvm child = ChildJvm.of(TalksToItself.class)
-                .jvmFlags("--limit-modules", "java.base,jdk.unsupported", "-Drds4j.sharedMemoryDirectory=" + directory)
+                .jvmFlags("--limit-modules", "java.base,jdk.unsupported", "-Drds4j.statsDirectory=" + directory)
                 .jvmFlags("-verbose:class")
                 .start()) {
             assertThat(child.awaitExit()).as(child.output()).isZero();
@@ -100,7 +100,7 @@ class MetricsTest {
     @Test
     void aDirectoryThatCannotBeWrittenCostsOnlyTheFile() throws IOException {
         Path unwritable = Path.of("/proc");
-        RdsNode node = nodes.node(builder -> builder.sharedMemoryDirectory(unwritable));
+        RdsNode node = nodeWithItsFileIn(unwritable);
         sendOneFrom(node);
         node.close();
 
@@ -109,18 +109,27 @@ class MetricsTest {
                 .filteredOn(line -> line.startsWith("rds info will not see this node"))
                 .singleElement()
                 .asString()
-                .contains("/proc", "sharedMemoryDirectory");
+                .contains("/proc", "-Drds4j.statsDirectory");
     }
 
     @Test
     void countersOutliveTheNodeAndItsFile() throws IOException {
-        RdsNode node = nodes.node(builder -> builder.transport(Transport.TCP).sharedMemoryDirectory(directory));
+        RdsNode node = nodeWithItsFileIn(directory);
         sendOneFrom(node);
         assertThat(directory).isNotEmptyDirectory();
         node.close();
 
         assertThat(directory).isEmptyDirectory();
         assertThat(node.stats().counter("datagrams_acknowledged")).isEqualTo(1);
+    }
+
+    private RdsNode nodeWithItsFileIn(Path statsDirectory) {
+        System.setProperty("rds4j.statsDirectory", statsDirectory.toString());
+        try {
+            return nodes.node();
+        } finally {
+            System.clearProperty("rds4j.statsDirectory");
+        }
     }
 
     private RdsSocket sendOneFrom(RdsNode node) throws IOException {
@@ -160,7 +169,7 @@ class MetricsTest {
             RdsSocket socket = new RdsSocket(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
             socket.send(ByteBuffer.allocate(1), socket.getLocalSocketAddress());
             socket.receive(ByteBuffer.allocate(1));
-            File directory = new File(System.getProperty("rds4j.sharedMemoryDirectory"));
+            File directory = new File(System.getProperty("rds4j.statsDirectory"));
             System.out.println("received " + RdsNode.shared().stats().counter("datagrams_received") + ", files "
                     + directory.list((parent, name) -> name.startsWith("rds4j-stats-")).length);
         }

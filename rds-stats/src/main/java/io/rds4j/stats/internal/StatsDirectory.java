@@ -28,6 +28,9 @@ import java.util.Set;
  * could not, since ids are reused and containers that share a directory do not share them.
  */
 public final class StatsDirectory {
+    /** The system property that names the directory. */
+    public static final String PROPERTY = "rds4j.statsDirectory";
+
     static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rw-------");
 
     private static final String PREFIX = "rds4j-stats-";
@@ -58,9 +61,14 @@ public final class StatsDirectory {
                                 .lookupPrincipalByName(System.getProperty("user.name")));
     }
 
-    /** Where nodes keep their files: in {@code preferred}, or with the temporary files if that does not exist. */
-    public static Path choose(Path preferred) {
-        return Files.isDirectory(preferred) ? preferred : Path.of(System.getProperty("java.io.tmpdir"));
+    /** Where every node of this JVM keeps its file. Memory is preferred: a disk's write-back can stall a counter. */
+    public static Path configured() {
+        Path memory = Path.of("/dev/shm");
+        String named = System.getProperty(PROPERTY);
+        if (named != null) {
+            return Path.of(named.strip());
+        }
+        return Files.isDirectory(memory) ? memory : Path.of(System.getProperty("java.io.tmpdir"));
     }
 
     /** Removes the files of dead nodes, and returns those of the live ones. */

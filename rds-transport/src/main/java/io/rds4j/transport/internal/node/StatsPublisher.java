@@ -42,14 +42,13 @@ public final class StatsPublisher {
     private static final AtomicReference<Path> LAST_SWEPT = new AtomicReference<>();
 
     private final EventLog log;
-    private final Path directory;
+    private final Path directory = StatsDirectory.configured();
     private final @Nullable StatsFile file;
     private final Counters counters;
 
     /** Without a file the node works all the same, with counters that only its own process can see. */
-    StatsPublisher(Path preferredDirectory, EventLog log) {
+    StatsPublisher(EventLog log) {
         this.log = log;
-        directory = StatsDirectory.choose(preferredDirectory);
         StatsFile created = null;
         try {
             created = StatsFile.create(directory);
@@ -82,7 +81,7 @@ public final class StatsPublisher {
         log.log(
                 Level.INFO,
                 "rds info " + consequence + " this node, which cannot write to " + directory + " (" + failure
-                        + "): make room there, or set sharedMemoryDirectory");
+                        + "): make room there, or set -D" + StatsDirectory.PROPERTY);
     }
 
     private final class Updates {
