@@ -24,6 +24,7 @@
     <module>rds-cong</module>
     <module>rds-transport</module>
     <module>rds-api</module>
+    <module>rds-tools</module>
     <module>samples</module>
     <module>benchmarks</module>
   </modules>

@@ -22,6 +22,12 @@
       <artifactId>rds-transport</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>1.16.9</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>io.rds4j</groupId>
       <artifactId>src-test-fixtures</artifactId>
     </dependency>

@@ -89,8 +89,13 @@ public final class RdsNode implements AutoCloseable {
      * @throws SocketTimeoutException if there is no answer in time
      */
     public Duration ping(SocketAddress peer, Duration timeout) throws IOException {
+        return ping(null, peer, timeout);
+    }
+
+    /** Like {@link #ping(SocketAddress, Duration)}, from a local address; null leaves it to the operating system. */
+    public Duration ping(@Nullable InetAddress from, SocketAddress peer, Duration timeout) throws IOException {
         try {
-            return Ping.measure(node, null, peer, Durations.toNanos(timeout, "timeout"));
+            return Ping.measure(node, from, peer, Durations.toNanos(timeout, "timeout"));
         } finally {
             Reference.reachabilityFence(this);
         }

@@ -33,6 +33,7 @@ public final class NodeProperties {
         SETTERS.put("maxDatagramBytes", (builder, value) -> builder.maxDatagramBytes(Math.toIntExact(bytes(value))));
         SETTERS.put("maxConnections", (builder, value) -> builder.maxConnections(count(value)));
         SETTERS.put("sharedMemoryDirectory", (builder, value) -> builder.sharedMemoryDirectory(Path.of(value)));
+        SETTERS.put("statsDirectory", (builder, value) -> {}); // Every node reads it for itself.
         SETTERS.put("allowList", (builder, value) -> builder.allowList(value.split(",", -1)));
     }
 

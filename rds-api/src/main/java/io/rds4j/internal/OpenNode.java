@@ -26,6 +26,7 @@ public final class OpenNode {
     private static final long MIN_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Node transport;
+    private final JmxRegistration jmx;
     private final long lingerNanos;
     private final long sendTimeoutNanos;
     private final Set<BoundSocket> sockets = ConcurrentHashMap.newKeySet();
@@ -39,6 +40,7 @@ public final class OpenNode {
         this.transport = transport;
         this.lingerNanos = lingerNanos;
         this.sendTimeoutNanos = sendTimeoutNanos;
+        jmx = new JmxRegistration(transport);
     }
 
     public static OpenNode start(Settings settings, long lingerNanos, long sendTimeoutNanos) {
@@ -53,6 +55,7 @@ public final class OpenNode {
         }
         try {
             Runtime.getRuntime().addShutdownHook(node.exitHook);
+            node.jmx.begin();
         } catch (IllegalStateException startedByAShutdownHook) {
             node.drainAtExit();
         }
@@ -141,6 +144,7 @@ public final class OpenNode {
         exiting = true;
         transport.loop().run(transport.engine()::beginExit);
         awaitLingers(List.copyOf(sockets));
+        transport.stats().withdraw();
     }
 
     private void awaitLingers(List<BoundSocket> lingering) {
@@ -162,6 +166,7 @@ public final class OpenNode {
         open.forEach(BoundSocket::beginClose);
         open.forEach(BoundSocket::awaitClosed);
         transport.stop(Math.max(lingerNanos - (transport.loop().nowNanos() - startNanos), MIN_GRACE_NANOS));
+        jmx.end();
         transport.log().drain(MIN_GRACE_NANOS);
         try {
             Runtime.getRuntime().removeShutdownHook(exitHook);

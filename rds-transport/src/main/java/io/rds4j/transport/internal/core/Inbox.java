@@ -127,6 +127,15 @@ public final class Inbox {
         return account.heldBytes();
     }
 
+    public int queuedMessages() {
+        return queue.size();
+    }
+
+    /** The address that the socket is connected to, if any. */
+    public @Nullable InetSocketAddress onlySource() {
+        return onlySource;
+    }
+
     /** Whether any sender has been told to pause. */
     public boolean isCongested() {
         return pausing;

@@ -103,6 +103,10 @@ public final class Outbound {
         return !toResend.isEmpty();
     }
 
+    Iterable<Message> unacknowledged() {
+        return unacknowledged;
+    }
+
     public boolean hasWaitingFlows() {
         return !line.isEmpty();
     }

@@ -1,6 +1,5 @@
 package io.rds4j.transport.internal.node;
 
-import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Host;
@@ -15,6 +14,7 @@ public final class Node {
 
     private final EventLog log = new EventLog();
     private final Poller poller = new Poller();
+    private final StatsPublisher stats = new StatsPublisher(log);
     private final Engine engine;
     private final Loop loop;
     private final Blocker blocker;
@@ -27,10 +27,11 @@ public final class Node {
 
     /** Starts a node. */
     public Node(Settings settings, Dialect.Factory dialects) throws IOException {
-        engine = new Engine(settings.limits(), new EngineHost(), new Counters(), new SecureRandom());
+        engine = new Engine(settings.limits(), new EngineHost(), stats.counters(), new SecureRandom());
         loop = new Loop(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
         blocker = new Blocker(loop, engine, poller, settings.busyPoll());
         dialect = dialects.create(engine, poller, settings);
+        stats.start(engine, loop);
         loop.start();
     }
 
@@ -54,6 +55,10 @@ public final class Node {
 
     public EventLog log() {
         return log;
+    }
+
+    public StatsPublisher stats() {
+        return stats;
     }
 
     /** Drops every link, those in the making too. */
@@ -80,6 +85,7 @@ public final class Node {
             engine.pool().trim();
         });
         poller.shutDown();
+        stats.withdraw();
     }
 
     private void dropLinks(String reason) {
