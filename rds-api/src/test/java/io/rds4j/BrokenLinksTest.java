@@ -54,7 +54,7 @@ class BrokenLinksTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"TCP"})
+    @EnumSource(names = {"TCP", "SHARED_MEMORY"})
     void trafficBothWaysSurvivesResetsAtBothEnds(Transport transport) throws Exception {
         int count = 50_000;
         NumberedStream stream = NumberedStream.mixed(3, MIB);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.fixtures.Await;
+import io.rds4j.fixtures.FaultyRelay;
 import io.rds4j.fixtures.NumberedStream;
 import io.rds4j.fixtures.Ports;
 import java.io.IOException;
@@ -99,6 +100,40 @@ class ConnectionsTest {
         while (!checker.isComplete()) {
             stalled.receive(datagram -> checker.check(datagram.payload()));
         }
+    }
+
+    @Test
+    void aLargeDatagramThatIsStillArrivingShutsNobodyOut() throws IOException {
+        RdsNode node = nodes.node(Transport.TCP);
+        RdsSocket receiver = Nodes.bind(node);
+        RdsSocket slow = Nodes.bind(nodes.node(Transport.TCP));
+        try (FaultyRelay relay = FaultyRelay.to(Nodes.addressOf(receiver))) {
+            relay.throttle(100_000);
+            slow.send(ByteBuffer.allocate(16 * 1024 * 1024), relay.address());
+            Await.until("its memory to be reserved", () -> node.stats().receiveBufferBytes() >= 16 * 1024 * 1024);
+
+            Nodes.send(Nodes.bind(nodes.node(Transport.TCP)), Nodes.addressOf(receiver), "small");
+
+            assertThat(Nodes.receive(receiver).text()).isEqualTo("small");
+            assertThat(node.stats().counter("messages_refused")).isZero();
+            assertThat(slow.cancelSentTo(relay.address())).isOne();
+        }
+    }
+
+    @Test
+    void aConnectionThatIsOnlyRememberedMakesWayForANewOne() throws IOException {
+        RdsNode full = nodes.node(builder -> builder.transport(Transport.TCP).maxConnections(1));
+        RdsSocket server = Nodes.bind(full);
+        try (FaultyRelay relay = FaultyRelay.to(Nodes.addressOf(server))) {
+            Nodes.send(Nodes.bind(nodes.node()), relay.address(), "first");
+            Nodes.receive(server);
+        }
+        Await.until("the link to be lost", () -> full.stats().counter("links_lost") > 0);
+
+        Nodes.send(Nodes.bind(nodes.node()), Nodes.addressOf(server), "second");
+
+        assertThat(Nodes.receive(server).text()).isEqualTo("second");
+        assertThat(full.stats().counter("handshakes_rejected")).isZero();
     }
 
     @Test

@@ -30,6 +30,9 @@ public final class Nodes implements BeforeEachCallback, AfterEachCallback {
     public static final InetSocketAddress ANY_LOOPBACK_PORT =
             new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
+    /** A socket that a test no longer refers to would be closed by the next collection. */
+    private static final List<RdsSocket> BOUND = new CopyOnWriteArrayList<>();
+
     private final List<RdsNode> nodes = new CopyOnWriteArrayList<>();
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private LogCapture log;
@@ -60,6 +63,7 @@ public final class Nodes implements BeforeEachCallback, AfterEachCallback {
     public static RdsSocket bind(RdsNode node, SocketAddress address) throws IOException {
         RdsSocket socket = node.bind(address);
         socket.setSoTimeout((int) Await.DEADLINE.toMillis());
+        BOUND.add(socket);
         return socket;
     }
 
@@ -114,6 +118,7 @@ public final class Nodes implements BeforeEachCallback, AfterEachCallback {
             }
         } finally {
             threads.shutdownNow();
+            BOUND.clear();
             log.close();
         }
     }

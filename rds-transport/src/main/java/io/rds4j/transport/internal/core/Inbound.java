@@ -87,7 +87,7 @@ public final class Inbound {
     /** Drops a message that is under way. */
     public void abandon() {
         if (message != null) {
-            requireNonNull(inbox).release(message);
+            requireNonNull(inbox).cancel(message);
             message = null;
         }
     }

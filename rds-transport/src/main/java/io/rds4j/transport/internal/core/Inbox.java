@@ -26,11 +26,14 @@ public final class Inbox {
     private final Signal drained;
     private final Timers.Timer memoryTimer;
     private final int port;
-    /** Leaves out what is still arriving, or one slow sender of a large datagram would shut out all the others. */
+    /** What senders are paused for. It leaves out what is still arriving, which no reader could do anything about. */
     private final AtomicLong unreadBytes = new AtomicLong();
 
     private volatile int limitBytes;
     private volatile boolean pausing;
+    /** The message that took us past twice the limit, while it is still arriving. */
+    private @Nullable Message overshooting;
+
     private int refusedBytes;
     private @Nullable InetSocketAddress onlySource;
     private boolean closed;
@@ -154,18 +157,27 @@ public final class Inbox {
     /** Memory for a whole message, or null if it must be refused, in which case {@code from} has been paused. */
     @Nullable
     Message reserve(int bytes, Connection from) {
-        boolean full = from.canRefuse() && unreadBytes.get() >= 2L * limitBytes;
+        int capacity = BufferPool.capacityFor(bytes);
+        boolean full = from.canRefuse() && !admits(capacity);
         Message message = full ? null : engine.pool().acquire(bytes, account);
         if (message == null) {
-            int capacity = BufferPool.capacityFor(bytes);
             refusedBytes = refusedBytes == 0 ? capacity : Math.min(refusedBytes, capacity);
             pause(from);
+        } else if (overshooting == null && account.heldBytes() >= 2L * limitBytes) {
+            overshooting = message;
         }
         return message;
     }
 
+    /** Takes back a message from {@link #reserve} that will not be delivered. */
+    void cancel(Message message) {
+        onArrivalEnded(message);
+        release(message);
+    }
+
     /** Takes over a message from {@link #reserve}. */
     void deliver(Message message, Connection from) {
+        onArrivalEnded(message);
         if (onlySource != null && !onlySource.equals(message.source)) {
             engine.counters().add(Counter.DATAGRAMS_FILTERED, message.datagrams);
             release(message);
@@ -222,7 +234,7 @@ public final class Inbox {
         if (!pausing || !isBelowHalf()) {
             return;
         }
-        if (account.fits(refusedBytes) && engine.pool().canSupply(refusedBytes)) {
+        if (admits(refusedBytes) && account.fits(refusedBytes) && engine.pool().canSupply(refusedBytes)) {
             resume();
         } else {
             memoryTimer.armWithin(Limits.MEMORY_RETRY_NANOS);
@@ -235,6 +247,19 @@ public final class Inbox {
         memoryTimer.cancel();
         pausedPeers.forEach(peer -> peer.announceCongestion(port, false));
         pausedPeers.clear();
+    }
+
+    /** Twice the limit, and one message more. Others need not wait for that one, which may be large and slow. */
+    private boolean admits(int capacity) {
+        return overshooting == null
+                ? account.heldBytes() < 2L * limitBytes
+                : account.heldBytes() - overshooting.capacity() + capacity < 2L * limitBytes;
+    }
+
+    private void onArrivalEnded(Message message) {
+        if (overshooting == message) {
+            overshooting = null;
+        }
     }
 
     private boolean isBelowHalf() {

@@ -116,4 +116,23 @@ class BufferPoolTest {
         chunk.buffer().getBytes(chunk.offset(), bytes);
         return bytes;
     }
+
+    @Test
+    void aPoolThatCannotGrowSaysSoOnceAndWaitsToBeAllowedAgain() {
+        int mib = 1024 * 1024;
+        BufferPool<Chunk> small = new BufferPool<>(mib, Chunk::new);
+        AtomicInteger alarms = new AtomicInteger();
+        small.onExhausted(alarms::incrementAndGet);
+        Chunk held = small.acquire(2 * mib, null);
+
+        assertThat(small.acquire(2 * mib, null)).isNull();
+        assertThat(small.acquire(1, null)).isNull();
+        assertThat(small.canSupply(2 * mib)).isFalse();
+        assertThat(alarms).hasValue(1);
+
+        held.release();
+        assertThat(small.canSupply(2 * mib)).isTrue();
+        small.allowGrowth();
+        assertThat(small.acquire(1, null)).isNotNull();
+    }
 }
