@@ -1,7 +1,5 @@
 package io.rds4j.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import io.rds4j.transport.internal.buffer.SpinLock;
 import io.rds4j.transport.internal.core.Message;
 import java.lang.ref.WeakReference;
@@ -11,6 +9,7 @@ import java.util.ArrayDeque;
 import java.util.Map;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
+import static java.util.Objects.requireNonNull;
 
 /**
  * Fills packets, and remembers how much each could hold.
@@ -69,7 +68,7 @@ final class PacketCapacities {
 
     private static void copy(
             Message message, int sourceOffset, DatagramPacket packet, byte[] data, int offset, int length) {
-        message.buffer().getBytes(sourceOffset, data, offset, length);
+        message.read(sourceOffset, data, offset, length);
         InetSocketAddress source = message.source();
         packet.setAddress(source.getAddress());
         packet.setPort(source.getPort());

@@ -56,7 +56,12 @@ public class Chunk {
         }
     }
 
-    /** Adds a reference. The caller must hold one already. */
+    /** Copies out, from an offset in the slab. */
+    public final void read(int slabOffset, byte[] target, int targetOffset, int length) {
+        buffer.getBytes(slabOffset, target, targetOffset, length);
+    }
+
+ /** Adds a reference. The caller must hold one already. */
     public final void retain() {
         REFERENCES.getAndIncrement(this);
     }
