@@ -26,5 +26,8 @@ public final class Kind {
     /** Control: the message after the ack was refused, as it is larger than this node accepts. */
     public static final int REFUSED_TOO_LARGE = 21;
 
+    /** Unnumbered, but takes turns with messages: a request, reply or notice of remote memory. */
+    public static final int MEMORY = 32;
+
     private Kind() {}
 }

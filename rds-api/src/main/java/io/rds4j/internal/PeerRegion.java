@@ -1,0 +1,212 @@
+package io.rds4j.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.RdsSocket;
+import io.rds4j.RemoteMemoryException;
+import io.rds4j.RemoteRegion;
+import io.rds4j.transport.internal.memory.Atomic;
+import io.rds4j.transport.internal.memory.Memory;
+import io.rds4j.transport.internal.memory.Operation;
+import io.rds4j.transport.internal.node.Loop;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ReadOnlyBufferException;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Turns calls on a peer's memory into operations, and their outcomes into futures. */
+final class PeerRegion implements RemoteRegion {
+    private final Loop loop;
+    private final Memory memory;
+
+    /** Reachable from each pending operation, which so keeps it from being closed as forgotten. */
+    private final RdsSocket socket;
+
+    private final BoundSocket bound;
+    private final InetSocketAddress owner;
+    private final UUID secret;
+
+    /** Completes, never exceptionally, when the latest datagram has been accepted or has failed. */
+    private final AtomicReference<CompletableFuture<Boolean>> latestSend =
+            new AtomicReference<>(CompletableFuture.completedFuture(true));
+
+    PeerRegion(Loop loop, Memory memory, RdsSocket socket, BoundSocket bound, InetSocketAddress owner, UUID secret) {
+        this.loop = loop;
+        this.memory = memory;
+        this.socket = socket;
+        this.bound = bound;
+        this.owner = owner;
+        this.secret = secret;
+    }
+
+    @Override
+    public CompletableFuture<Void> read(long offset, ByteBuffer... into) {
+        List<ByteBuffer> buffers = List.of(into);
+        if (buffers.stream().anyMatch(ByteBuffer::isReadOnly)) {
+            throw new ReadOnlyBufferException();
+        }
+        return transfer("read", buffers, listener -> Operation.read(secret, offset, views(buffers), listener));
+    }
+
+    @Override
+    public CompletableFuture<Void> write(long offset, ByteBuffer... from) {
+        List<ByteBuffer> buffers = List.of(from);
+        return transfer("write", buffers, listener -> Operation.write(secret, offset, views(buffers), listener));
+    }
+
+    @Override
+    public CompletableFuture<Long> fetchAndAdd(long offset, long addend, long boundaries) {
+        return atomic("fetch-and-add", offset, new Atomic.Add(addend, boundaries));
+    }
+
+    @Override
+    public CompletableFuture<Long> compareAndSwap(
+            long offset, long expected, long compareMask, long replacement, long swapMask) {
+        return atomic("compare-and-swap", offset, new Atomic.Swap(expected, compareMask, replacement, swapMask));
+    }
+
+    @Override
+    public CompletableFuture<Void> sendAfter(CompletionStage<?> operation, ByteBuffer datagram) {
+        requireNonNull(operation, "operation");
+        requireNonNull(datagram, "datagram");
+        CompletableFuture<Void> accepted = new CompletableFuture<>();
+        CompletableFuture<Boolean> over = new CompletableFuture<>();
+        // The hop through the callbacks keeps a long queue of datagrams from becoming as deep a stack.
+        CompletableFuture<?> unused = latestSend
+                .getAndSet(over)
+                .thenCompose(earlier -> operation)
+                .whenCompleteAsync(
+                        (result, failure) -> {
+                            Futures.afterwards(accepted, () -> over.complete(true));
+                            offer(datagram, accepted, failure);
+                        },
+                        bound.callbacks());
+        return accepted;
+    }
+
+    @Override
+    public String toString() {
+        return "RemoteRegion[" + owner + "]";
+    }
+
+    /** Never waits for room, which would hold up the socket's other futures. */
+    private void offer(ByteBuffer datagram, CompletableFuture<Void> accepted, @Nullable Throwable earlierFailure) {
+        try {
+            if (earlierFailure != null) {
+                accepted.completeExceptionally(earlierFailure);
+            } else if (accepted.isDone() || socket.trySend(datagram, owner)) {
+                accepted.complete(null);
+            } else {
+                CompletableFuture<?> unused = socket.whenWritable(owner, datagram.remaining())
+                        .whenCompleteAsync((room, failure) -> offer(datagram, accepted, failure), bound.callbacks());
+            }
+        } catch (IOException | RuntimeException failure) {
+            accepted.completeExceptionally(failure);
+        }
+    }
+
+    private CompletableFuture<Long> atomic(String name, long offset, Atomic atomic) {
+        return new Pending<>(name, old -> old, listener -> Operation.atomic(secret, offset, atomic, listener)).start();
+    }
+
+    private CompletableFuture<Void> transfer(
+            String name, List<ByteBuffer> buffers, Function<Operation.Listener, Operation> maker) {
+        LongFunction<Void> movePositions = old -> {
+            buffers.forEach(buffer -> buffer.position(buffer.limit()));
+            return null;
+        };
+        return new Pending<>(name, movePositions, maker).start();
+    }
+
+    private static List<ByteBuffer> views(List<ByteBuffer> buffers) {
+        return buffers.stream().map(ByteBuffer::duplicate).toList();
+    }
+
+    /** If the application completes it, its operation is ended first: whoever then hears of it may reuse the buffers. */
+    private final class Pending<T> extends CompletableFuture<T> implements Operation.Listener {
+        private final String name;
+        private final LongFunction<T> result;
+        private final Operation operation;
+        private volatile boolean abandoned;
+
+        Pending(String name, LongFunction<T> result, Function<Operation.Listener, Operation> maker) {
+            this.name = name;
+            this.result = result;
+            operation = maker.apply(this);
+        }
+
+        CompletableFuture<T> start() {
+            boolean started = loop.call(() -> {
+                if (bound.isClosed()) {
+                    return false;
+                }
+                memory.start(bound.endpoint(), owner, operation);
+                loop.handBack();
+                return true;
+            });
+            return started
+                    ? this
+                    : CompletableFuture.failedFuture(exception(Operation.Failure.CANCELLED, "the socket is closed"));
+        }
+
+        @Override
+        public void onSuccess(long old) {
+            bound.callbacks().execute(() -> {
+                if (!abandoned) {
+                    super.complete(result.apply(old));
+                }
+            });
+        }
+
+        @Override
+        public void onFailure(Operation.Failure failure, String detail) {
+            if (!abandoned) {
+                bound.callbacks().execute(() -> super.completeExceptionally(exception(failure, detail)));
+            }
+        }
+
+        @Override
+        public boolean cancel(boolean mayInterruptIfRunning) {
+            abandon();
+            return super.cancel(mayInterruptIfRunning);
+        }
+
+        @Override
+        public boolean complete(T value) {
+            abandon();
+            return super.complete(value);
+        }
+
+        @Override
+        public boolean completeExceptionally(Throwable failure) {
+            requireNonNull(failure);
+            abandon();
+            return super.completeExceptionally(failure);
+        }
+
+        private void abandon() {
+            abandoned = true;
+            loop.run(() -> operation.cancel("the application gave it up"));
+        }
+
+        private RemoteMemoryException exception(Operation.Failure failure, String detail) {
+            String outcome =
+                    switch (failure) {
+                        case ACCESS_DENIED -> " was denied: ";
+                        case CANCELLED -> " was cancelled, and had no effect: ";
+                        case DROPPED -> " was dropped, and may have taken effect: ";
+                    };
+            return new RemoteMemoryException(
+                    RemoteMemoryException.Reason.valueOf(failure.name()),
+                    "A " + name + " at " + owner + outcome + detail);
+        }
+    }
+}

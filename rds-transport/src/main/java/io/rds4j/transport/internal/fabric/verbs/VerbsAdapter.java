@@ -1,0 +1,71 @@
+package io.rds4j.transport.internal.fabric.verbs;
+
+import io.rds4j.transport.internal.buffer.Chunk;
+import io.rds4j.transport.internal.ring.Adapter;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.EnumSet;
+import java.util.Set;
+
+/** A queue pair's {@link Operations}, with pooled chunks as their local memory. */
+record VerbsAdapter(Device device, Operations operations) implements Adapter {
+    @Override
+    public Window expose(ByteBuffer memory, int offset, int length, boolean read, boolean write, boolean atomic)
+            throws IOException {
+        Set<Region.Access> access = EnumSet.noneOf(Region.Access.class);
+        if (read) {
+            access.add(Region.Access.READ);
+        }
+        if (write) {
+            access.add(Region.Access.WRITE);
+        }
+        if (atomic) {
+            access.add(Region.Access.ATOMIC);
+        }
+        Region region = device.register(memory, offset, length, access);
+        return new Registered(region, region.address(0), region.remoteKey());
+    }
+
+    @Override
+    public int room() {
+        return operations.room();
+    }
+
+    @Override
+    public void read(Chunk into, int length, long remoteAddress, int remoteKey) throws IOException {
+        operations.read(device.regionOf(into.slab()), into.offset(), length, remoteAddress, remoteKey);
+    }
+
+    @Override
+    public void write(Chunk from, int length, long remoteAddress, int remoteKey) throws IOException {
+        operations.write(device.regionOf(from.slab()), from.offset(), length, remoteAddress, remoteKey);
+    }
+
+    @Override
+    public void fetchAndAdd(Chunk into, long remoteAddress, int remoteKey, long addend) throws IOException {
+        operations.fetchAndAdd(device.regionOf(into.slab()), into.offset(), remoteAddress, remoteKey, addend);
+    }
+
+    @Override
+    public void compareAndSwap(Chunk into, long remoteAddress, int remoteKey, long expected, long replacement)
+            throws IOException {
+        operations.compareAndSwap(
+                device.regionOf(into.slab()), into.offset(), remoteAddress, remoteKey, expected, replacement);
+    }
+
+    @Override
+    public void post(Runnable onSuccess) throws IOException {
+        operations.post(outcome -> {
+            if (outcome == Operations.Outcome.SUCCESS) {
+                onSuccess.run();
+            }
+        });
+    }
+
+    private record Registered(Region region, long address, int key) implements Window {
+        @Override
+        public void close() {
+            region.close();
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package io.rds4j.transport.internal.memory;
+
+import io.rds4j.stats.internal.Counter;
+import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.ring.Adapter;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The owner's record of the {@linkplain Lease leases} that it has given on one link. */
+final class Lessor {
+    private final Memory memory;
+    private final Engine engine;
+    private final @Nullable Adapter adapter;
+    private final LongConsumer sendRecall;
+    private final Map<Long, Loan> loans = new LinkedHashMap<>();
+
+    /** One lease's hold on its grant. */
+    final class Loan {
+        private final long number;
+        private final Grant grant;
+        private final Adapter.Window window;
+        private final Timers.Timer patience;
+
+        private Loan(long number, Grant grant, Adapter.Window window) {
+            this.number = number;
+            this.grant = grant;
+            this.window = window;
+            patience = engine.timers().newTimer(() -> end(number));
+        }
+
+        /** Asks first, since a request that found the window closed would end the link. A silent peer risks that. */
+        void recall() {
+            sendRecall.accept(number);
+            patience.armWithin(engine.limits().silenceNanos());
+        }
+    }
+
+    Lessor(Memory memory, @Nullable Adapter adapter, LongConsumer sendRecall) {
+        this.memory = memory;
+        this.adapter = adapter;
+        this.sendRecall = sendRecall;
+        engine = memory.engine();
+    }
+
+    /** Opens the grant's range on the adapter, or returns null if that cannot be done. */
+    @Nullable
+    Lease lend(long number, Grant grant, Right wanted) {
+        if (adapter == null || grant.length == 0) {
+            return null;
+        }
+        Set<Right> rights = grant.once ? EnumSet.of(wanted) : EnumSet.copyOf(grant.rights);
+        if (!memory.hasAtomicsOnAdapter()) {
+            rights.remove(Right.ATOMIC);
+        }
+        try {
+            if (loans.size() == Lease.MAX_PER_LINK) {
+                throw new IOException("one peer is using " + Lease.MAX_PER_LINK + " grants: revoke some");
+            }
+            Adapter.Window window = adapter.expose(
+                    grant.region.bytes,
+                    grant.offset,
+                    grant.length,
+                    rights.contains(Right.READ),
+                    rights.contains(Right.WRITE),
+                    rights.contains(Right.ATOMIC));
+            Loan loan = new Loan(number, grant, window);
+            loans.put(number, loan);
+            grant.add(loan);
+            engine.counters().increment(Counter.MEMORY_LEASES_GIVEN);
+            return new Lease(window.address(), grant.length, window.key(), rights, grant.once);
+        } catch (IOException failure) {
+            engine.host().log(Level.WARNING, "Remote memory cannot use the adapter: " + failure.getMessage());
+            return null;
+        }
+    }
+
+    /** Closes a lease's window, unless that has happened. */
+    void end(long number) {
+        Loan loan = loans.remove(number);
+        if (loan != null) {
+            loan.patience.cancel();
+            loan.window.close();
+            loan.grant.remove(loan);
+        }
+    }
+
+    void close() {
+        List.copyOf(loans.keySet()).forEach(this::end);
+    }
+}
