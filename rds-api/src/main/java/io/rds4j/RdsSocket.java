@@ -47,7 +47,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RdsSocket extends DatagramSocket {
     /** Keeps the node from being closed as forgotten while this socket is in use. */
-    @SuppressWarnings("UnusedVariable")
     private final RdsNode node;
 
     private final SocketState state;
@@ -201,6 +200,16 @@ public final class RdsSocket extends DatagramSocket {
     /** Gives up on all that is pending for {@code to}, reports it, and returns how many datagrams that was. */
     public int cancelSentTo(SocketAddress to) {
         return state.cancelSentTo(to);
+    }
+
+    /**
+     * The memory that {@code key} opens at the node of the socket {@code owner}. Nothing is sent or checked until the
+     * first operation. Closing this socket, or {@link #cancelSentTo}, gives up the operations that are pending.
+     *
+     * @throws SocketException if the socket is closed, or its transport is one of the Linux dialects
+     */
+    public RemoteRegion remoteRegion(SocketAddress owner, MemoryKey key) throws SocketException {
+        return node.internal().memory().open(this, state.bindIfUnbound(), owner, key);
     }
 
     /** Sets the listener for datagrams that are given up. Without one they are counted and logged. */

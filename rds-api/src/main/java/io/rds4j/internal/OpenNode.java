@@ -27,6 +27,7 @@ public final class OpenNode {
 
     private final Node transport;
     private final JmxRegistration jmx;
+    private final NodeMemory memory;
     private final long lingerNanos;
     private final long sendTimeoutNanos;
     private final Set<BoundSocket> sockets = ConcurrentHashMap.newKeySet();
@@ -36,8 +37,9 @@ public final class OpenNode {
     private volatile boolean closed;
     private volatile boolean exiting;
 
-    private OpenNode(Node transport, long lingerNanos, long sendTimeoutNanos) {
+    private OpenNode(Node transport, Settings settings, long lingerNanos, long sendTimeoutNanos) {
         this.transport = transport;
+        memory = new NodeMemory(transport, settings, () -> closed);
         this.lingerNanos = lingerNanos;
         this.sendTimeoutNanos = sendTimeoutNanos;
         jmx = new JmxRegistration(transport);
@@ -49,7 +51,7 @@ public final class OpenNode {
             Node transport = LinuxDialect.serves(settings.transport())
                     ? new Node(settings, LinuxDialect::new)
                     : new Node(settings);
-            node = new OpenNode(transport, lingerNanos, sendTimeoutNanos);
+            node = new OpenNode(transport, settings, lingerNanos, sendTimeoutNanos);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot start an rds4j node: " + e.getMessage(), e);
         }
@@ -64,6 +66,10 @@ public final class OpenNode {
 
     public Node transport() {
         return transport;
+    }
+
+    public NodeMemory memory() {
+        return memory;
     }
 
     public boolean isClosed() {

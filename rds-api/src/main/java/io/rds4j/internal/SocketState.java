@@ -271,7 +271,7 @@ public final class SocketState {
         socket.throwPendingError();
     }
 
-    private BoundSocket bindIfUnbound() throws SocketException {
+    public BoundSocket bindIfUnbound() throws SocketException {
         BoundSocket socket = bound;
         return socket != null ? socket : bindAnyPort();
     }

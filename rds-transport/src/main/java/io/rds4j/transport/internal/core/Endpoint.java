@@ -117,6 +117,7 @@ public final class Endpoint {
         inbox.close();
         for (Flow flow : flows.values()) {
             flow.backlog().close(false);
+            flow.dismissRider(Failure.Cause.CLOSED, "the socket was closed");
             flow.wakeWaiters();
         }
         linger(lingerNanos, () -> {

@@ -51,6 +51,7 @@ public final class Engine {
     private final ArrayDeque<Connection> transmitting = new ArrayDeque<>();
     private final Waiters quietWaiters = new Waiters();
     private @Nullable Connection busiest;
+    private Sideband.@Nullable Factory sidebands;
     private int connectionCount;
     private int linkCount;
     private boolean exiting;
@@ -116,6 +117,11 @@ public final class Engine {
     public Greeting.Terms terms(int depth, int frameBytes, int fabrics) {
         long heartbeatMillis = Math.min(TimeUnit.NANOSECONDS.toMillis(limits.heartbeatNanos()), Integer.MAX_VALUE);
         return new Greeting.Terms(nodeId, depth, frameBytes, (int) heartbeatMillis, fabrics);
+    }
+
+    /** Comes before the first link. Without it, a frame for a sideband is a protocol error. */
+    public void setSidebands(Sideband.Factory factory) {
+        sidebands = factory;
     }
 
     /** A signal that runs {@code action} in the engine. */
@@ -246,6 +252,10 @@ public final class Engine {
 
     RandomGenerator random() {
         return random;
+    }
+
+    Sideband.@Nullable Factory sidebands() {
+        return sidebands;
     }
 
     Routes routes() {

@@ -27,6 +27,7 @@ public final class Flow {
 
     private @Nullable Route preferred;
     private @Nullable String principal;
+    private Sideband.@Nullable Rider rider;
     private int numbered;
     private boolean busy;
     private boolean gapPending;
@@ -90,6 +91,7 @@ public final class Flow {
 
     /** Reports the whole backlog and returns how many datagrams that was. Later sends start afresh. */
     public int giveUp(Failure.Cause cause, String detail) {
+        dismissRider(cause, detail);
         boolean transmitted = numbered > 0;
         int datagrams = abandonNumbered(cause, detail);
         Failure failure = new Failure(address(), cause, false, detail);
@@ -103,6 +105,34 @@ public final class Flow {
         waiters.wakeAll();
         followRoutes();
         return datagrams;
+    }
+
+    public Sideband.@Nullable Rider rider() {
+        return rider;
+    }
+
+    /** Keeps the flow busy on behalf of {@code newRider}, until it is set to null. */
+    public void setRider(Sideband.@Nullable Rider newRider) {
+        rider = newRider;
+        if (newRider == null) {
+            setBusy(backlog.pendingBytes() > 0);
+        } else {
+            markBusy();
+            proceed();
+        }
+    }
+
+    /** The destination has answered, so the delivery timeout starts again. */
+    public void noteProgress() {
+        progressNanos = timers.nowNanos();
+        lastDial = null;
+        backoff.reset();
+    }
+
+    void dismissRider(Failure.Cause cause, String detail) {
+        if (rider != null) {
+            rider.onGivenUp(new Failure(address(), cause, false, detail));
+        }
     }
 
     Endpoint endpoint() {
@@ -153,9 +183,7 @@ public final class Flow {
 
     void onAcknowledged(Message message) {
         numbered--;
-        progressNanos = timers.nowNanos();
-        lastDial = null;
-        backoff.reset();
+        noteProgress();
         engine.counters().add(Counter.DATAGRAMS_ACKNOWLEDGED, message.datagrams);
         int datagrams = message.datagrams;
         setBusy(backlog.settle(message));
@@ -242,6 +270,9 @@ public final class Flow {
         }
         if (route != null && isUp()) {
             route.connection().addToLine(this);
+            if (rider != null) {
+                rider.onReachable(route.connection().sideband());
+            }
         } else if (timers.nowNanos() < nextDialNanos) {
             timer.armBy(nextDialNanos);
         } else if (engine.routes().dial(destination, endpoint.boundIp())) {
@@ -309,7 +340,7 @@ public final class Flow {
             next.connection().attach(this, busy);
             String previous = principal;
             principal = next.connection().peer().principal();
-            if (previous != null && !previous.equals(principal) && backlog.pendingBytes() > 0) {
+            if (previous != null && !previous.equals(principal) && (backlog.pendingBytes() > 0 || rider != null)) {
                 giveUp(Failure.Cause.REJECTED, "the address passed from " + previous + " to " + principal);
             }
         }
@@ -346,7 +377,8 @@ public final class Flow {
         }
     }
 
-    private void setBusy(boolean nowBusy) {
+    private void setBusy(boolean hasBacklog) {
+        boolean nowBusy = hasBacklog || rider != null;
         if (busy != nowBusy) {
             busy = nowBusy;
             if (route != null) {

@@ -1,5 +1,7 @@
 package io.rds4j.transport.internal.core;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rds4j.cong.internal.CongestionMap;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.wire.Header;
@@ -11,6 +13,7 @@ import java.net.ProtocolException;
 import org.agrona.DirectBuffer;
 import org.agrona.collections.IntArrayQueue;
 import org.agrona.collections.IntHashSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connection to another rds4j node: the rules of our own dialect.
@@ -36,6 +39,8 @@ final class PeerConnection extends Connection {
     private int refusedPort;
     private boolean probeUnsent;
     private Parting parting = Parting.NO;
+    private @Nullable Sideband sideband;
+    private boolean sidebandsTurn;
 
     private enum Parting {
         NO,
@@ -121,12 +126,21 @@ final class PeerConnection extends Connection {
                         || refusalKind != 0
                         || hasUnsentCongestionMap()
                         || !portsClosed.isEmpty()
-                        || probeUnsent;
+                        || probeUnsent
+                        || (sideband != null && sideband.hasOutgoing());
     }
 
     @Override
     public boolean nextMessage(Outgoing message) {
-        return linkConfirmed && !isParting() && outbound.next(message);
+        if (!linkConfirmed || isParting()) {
+            return false;
+        } else if (sideband == null) {
+            return outbound.next(message);
+        }
+        sidebandsTurn = !sidebandsTurn;
+        return sidebandsTurn
+                ? sideband.next(message) || outbound.next(message)
+                : outbound.next(message) || sideband.next(message);
     }
 
     @Override
@@ -158,6 +172,9 @@ final class PeerConnection extends Connection {
         }
         if (header.sequence() != 0) {
             onFragment(header, payload, offset, length);
+        } else if (header.kind() == Kind.MEMORY && header.length() == length && engine.sidebands() != null) {
+            sideband().onFrame(payload, offset, length);
+            upkeep.onProgress();
         } else if (header.length() != length || length > CongestionMap.MAX_BYTES) {
             throw new ProtocolException("the peer sent a control frame of the wrong length");
         } else if (header.hasFlag(Header.CONGESTION_MAP)) {
@@ -179,6 +196,11 @@ final class PeerConnection extends Connection {
     @Override
     protected void onLinkLost(String reason) {
         linkConfirmed = false;
+        Sideband lost = sideband;
+        sideband = null;
+        if (lost != null) {
+            lost.onLinkLost(reason);
+        }
         discarding = false;
         refusalKind = 0;
         probeUnsent = false;
@@ -219,6 +241,14 @@ final class PeerConnection extends Connection {
     @Override
     boolean isDormant() {
         return super.isDormant() && !identity.hasAttempt();
+    }
+
+    @Override
+    Sideband sideband() {
+        if (sideband == null) {
+            sideband = requireNonNull(engine.sidebands()).open(this, link());
+        }
+        return sideband;
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.ring;
 import io.rds4j.transport.internal.wire.Greeting;
 import java.io.IOException;
 import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a fabric provides, in the terms of verbs: a reliable, ordered carrier of frames. It knows nothing of credits,
@@ -49,6 +50,11 @@ public interface QueuePair {
 
     /** Whether a fruitless poll costs no system call. */
     boolean pollsCheaply();
+
+    /** Its one-sided operations, if the fabric has them. */
+    default @Nullable Adapter adapter() {
+        return null;
+    }
 
     /** Ends the link. Once this returns, the fabric never again touches a request or its payload. */
     void close();

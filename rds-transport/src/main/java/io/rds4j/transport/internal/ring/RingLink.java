@@ -68,6 +68,10 @@ public final class RingLink implements Link, QueuePair.Completions {
         return new RingLink(queuePair, owner, timers, counters, 0, Credits.unmetered(queuePair.depth()));
     }
 
+    public QueuePair queuePair() {
+        return queuePair;
+    }
+
     @Override
     public boolean poll() throws IOException {
         int freeSlots = sendRing.freeSlots();

@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.fabric.verbs;
 import com.ibm.disni.verbs.IbvWC;
 import com.ibm.disni.verbs.RdmaCmEvent.EventType;
 import io.rds4j.transport.internal.fabric.Stream;
+import io.rds4j.transport.internal.ring.Adapter;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.WorkRequest;
 import java.io.IOException;
@@ -52,6 +53,11 @@ public final class VerbsQueuePair implements QueuePair {
     /** Has the next frame that is posted wait for all earlier reads and atomics. It never overtakes a write anyway. */
     public void fenceNextFrame() {
         queues.frames.fenceNext();
+    }
+
+    @Override
+    public Adapter adapter() {
+        return new VerbsAdapter(queues.device, operations);
     }
 
     @Override
