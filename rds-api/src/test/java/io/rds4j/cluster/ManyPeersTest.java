@@ -1,0 +1,119 @@
+package io.rds4j.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.ConnectionStats;
+import io.rds4j.RdsNode;
+import io.rds4j.RdsSocket;
+import io.rds4j.Transport;
+import io.rds4j.fixtures.ChildJvm;
+import io.rds4j.fixtures.Ports;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** One node serves 1,000 peers, and an idle peer costs it next to nothing. It prints the figures that the docs give. */
+class ManyPeersTest {
+    private static final int PEERS = 1_000;
+
+    /** With the default timeouts, each peer probes its idle link once in this time. */
+    private static final Duration PROBE_PERIOD = Duration.ofMillis(11_250);
+
+    @RegisterExtension
+    final Cluster cluster = new Cluster();
+
+    @Test
+    void anIdlePeerOnTcpTakesLittleHeapNoDirectMemoryAndHardlyAnyCpu() throws InterruptedException {
+        int port = Ports.free();
+        ChildJvm hub = start(Hub.class, port, "-XX:MarkSweepAlwaysCompactCount=1");
+        ChildJvm peers = start(Peers.class, port, "-XX:MaxDirectMemorySize=2g", "-XX:TieredStopAtLevel=1");
+        Commands.run(hub, "bind");
+        Commands.run(peers, "add", 1);
+        Figures alone = Figures.of(Commands.run(hub, "measure"));
+
+        Commands.run(peers, "add", PEERS - 1);
+        Figures idleFrom = Figures.of(Commands.run(hub, "measure"));
+        Thread.sleep(PROBE_PERIOD.toMillis());
+        Figures idleUntil = Figures.of(Commands.run(hub, "measure"));
+        Commands.run(peers, "call");
+
+        long heapBytes = (idleUntil.heapBytes() - alone.heapBytes()) / (PEERS - 1);
+        long directBytes = (idleUntil.directBytes() - alone.directBytes()) / (PEERS - 1);
+        double cpuPercent =
+                100.0 * (idleUntil.cpuNanos() - idleFrom.cpuNanos()) / (idleUntil.nanos() - idleFrom.nanos());
+        System.out.printf(
+                "Per idle peer: %d bytes of heap, %d of direct memory. With %d of them: %.2f%% of a core.%n",
+                heapBytes, directBytes, PEERS, cpuPercent);
+        assertThat(idleUntil.links()).isEqualTo(PEERS);
+        assertThat(idleUntil.frames() - idleFrom.frames()).as("probes").isBetween(PEERS / 2L, PEERS * 10L);
+        assertThat(heapBytes).isLessThan(32 * 1024);
+        assertThat(directBytes).isLessThan(1024);
+        assertThat(cpuPercent).isLessThan(1);
+    }
+
+    /** With the default timeouts, since they decide what an idle link costs. */
+    private ChildJvm start(Class<?> main, int port, String... flags) {
+        return cluster.add(ChildJvm.of(main)
+                .jvmFlags("-XX:+UseSerialGC", "-Drds4j.transport=tcp")
+                .jvmFlags(flags)
+                .start(Integer.toString(port)));
+    }
+
+    private record Figures(long heapBytes, long directBytes, long links, long frames, long cpuNanos, long nanos) {
+        static Figures of(List<Long> values) {
+            return new Figures(
+                    values.get(0), values.get(1), values.get(2), values.get(3), values.get(4), values.get(5));
+        }
+    }
+
+    static final class Hub {
+        public static void main(String[] args) throws IOException {
+            RdsSocket socket = new RdsSocket(Cluster.loopback(Integer.parseInt(args[0])));
+            new Thread(() -> echo(socket), "echo").start();
+            Commands.serve((name, arguments) -> measure());
+        }
+
+        private static List<Long> measure() {
+            long links = RdsNode.shared().stats().connections().stream()
+                    .filter(ConnectionStats::isUp)
+                    .count();
+            long frames = RdsNode.shared().stats().counter("frames_received");
+            // A caller that waits in receive does the node's work, so it counts too.
+            long cpuNanos = Usage.cpuNanosOf("rds4j-node-") + Usage.cpuNanosOf("echo");
+            return List.of(Usage.liveHeapBytes(), Usage.directBytes(), links, frames, cpuNanos, System.nanoTime());
+        }
+
+        private static void echo(RdsSocket socket) {
+            try {
+                while (true) {
+                    socket.receive(datagram -> socket.send(datagram.payload(), datagram.source()));
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+
+    static final class Peers {
+        public static void main(String[] args) {
+            InetSocketAddress hub = Cluster.loopback(Integer.parseInt(args[0]));
+            List<RdsSocket> sockets = new ArrayList<>();
+            Commands.serve((name, arguments) -> {
+                for (int i = 0; name.equals("add") && i < arguments[0]; i++) {
+                    sockets.add(
+                            RdsNode.builder().transport(Transport.TCP).build().bind(Cluster.loopback(0)));
+                }
+                for (int i = 0; i < sockets.size(); i++) {
+                    sockets.get(i).send(Numbers.payload(i), hub);
+                    Numbers.expect(sockets.get(i), i, i + 1);
+                }
+                return List.of();
+            });
+        }
+    }
+}
