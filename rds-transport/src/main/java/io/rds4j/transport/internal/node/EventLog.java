@@ -1,6 +1,8 @@
 package io.rds4j.transport.internal.node;
 
 import java.lang.System.Logger.Level;
+import java.time.ZoneId;
+import java.time.zone.ZoneRules;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -25,7 +27,11 @@ public final class EventLog {
         BUG
     }
 
-    EventLog() {}
+    EventLog() {
+        // A line's time stamp needs the zone files. If our first line were the one that says that descriptors have run
+        // out, the JDK could not read them, and its time zones would stay broken for the whole application.
+        ZoneRules unused = ZoneId.systemDefault().getRules();
+    }
 
     /** Logs something about links or peers. */
     public void log(Level level, String message) {

@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,14 +23,18 @@ public final class Poller {
         void onSelected(int readyOps);
     }
 
-    private final Selector selector = Selector.open();
+    private final Selector selector;
     private final List<SelectionKey> selected = new ArrayList<>();
     private final Consumer<SelectionKey> collect = selected::add;
     private final ArrayDeque<Runnable> afterRelease = new ArrayDeque<>();
     private @Nullable Thread watcher;
     private int blockedWriters;
 
-    Poller() throws IOException {}
+    Poller() throws IOException {
+        // Java 17 needs descriptors of its own to close its first channel. With none left, it could never close any.
+        SocketChannel.open().close();
+        selector = Selector.open();
+    }
 
     public SelectionKey register(SelectableChannel channel, int ops, Handler handler) throws IOException {
         SelectionKey key = channel.configureBlocking(false).register(selector, ops, handler);
