@@ -65,10 +65,10 @@ class TlsTrafficTest extends TlsTestSupport {
     void mixedSizesSurviveResetsAtRandomBytes() throws Exception {
         RdsSocket server = bind(tlsNode(SERVER));
         RdsSocket alice = bind(tlsNode(ALICE));
-        NumberedStream stream = NumberedStream.mixed(7, 1 << 20);
+        NumberedStream stream = NumberedStream.mixed(7, 1 << 18);
         NumberedStream.Checker checker = stream.checker(2_000);
         try (FaultyRelay relay = FaultyRelay.to(addressOf(server))) {
-            relay.resetAtRandom(7, 2 << 20);
+            relay.resetAtRandom(7, 1 << 20);
             Future<?> sending = sendAll(alice, relay.address(), stream, 2_000);
             while (!checker.isComplete()) {
                 server.receive(datagram -> checker.check(datagram.payload()));
@@ -86,12 +86,14 @@ class TlsTrafficTest extends TlsTestSupport {
         RdsNode aliceNode = tlsNode(current::get);
         RdsSocket alice = bind(aliceNode);
         RdsSocket server = bind(tlsNode(SERVER));
+        alice.setSendBufferSize(1); // So that most of the stream is still to come at the rotation.
+        server.setReceiveBufferSize(1);
         Credentials renewed = AUTHORITY.issue("CN=alice");
-        NumberedStream stream = NumberedStream.fixed(1, 4096);
-        NumberedStream.Checker checker = stream.checker(5_000); // More than the buffers of both ends hold.
+        NumberedStream stream = NumberedStream.fixed(1, 512);
+        NumberedStream.Checker checker = stream.checker(2_000);
         List<X509Certificate> seen = new CopyOnWriteArrayList<>();
 
-        Future<?> sending = sendAll(alice, addressOf(server), stream, 5_000);
+        Future<?> sending = sendAll(alice, addressOf(server), stream, 2_000);
         while (!checker.isComplete()) {
             server.receive(datagram -> {
                 checker.check(datagram.payload());

@@ -46,6 +46,7 @@ public final class UndeliveredReports {
             }
 
             SocketAddress standbyAddress = new InetSocketAddress(ANY_PORT.getAddress(), standby.getLocalPort());
+            node.ping(standbyAddress, Duration.ofMinutes(1)); // Better to find out now that it cannot be reached.
             sender.onUndelivered(report -> failOver(sender, report, standbyAddress));
             for (int job = 0; job < JOBS; job++) {
                 sender.send(ByteBuffer.allocate(Integer.BYTES).putInt(0, job), worker);
