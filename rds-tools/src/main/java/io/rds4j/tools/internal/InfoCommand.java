@@ -14,6 +14,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -71,7 +72,7 @@ final class InfoCommand implements Callable<Integer> {
 
     /** Tells whether there was a node, and every one could be read. */
     private boolean show(Path directory) throws IOException {
-        if (watch && System.console() != null) {
+        if (watch && Ansi.AUTO.enabled()) {
             output.text(CLEAR_SCREEN);
         }
         Map<Path, NodeReport> reports = new HashMap<>();

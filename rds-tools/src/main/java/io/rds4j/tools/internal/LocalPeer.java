@@ -54,6 +54,7 @@ final class LocalPeer implements AutoCloseable {
     }
 
     /** Takes the address, the port and the parent's process id. */
+    @SuppressWarnings("FutureReturnValueIgnored") // An exit has no result.
     public static void main(String[] args) {
         ProcessHandle.of(Long.parseLong(args[2]))
                 .ifPresentOrElse(parent -> parent.onExit().thenRun(() -> System.exit(1)), () -> System.exit(1));

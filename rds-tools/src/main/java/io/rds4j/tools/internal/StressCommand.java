@@ -53,6 +53,12 @@ final class StressCommand implements Callable<Integer> {
     @Option(names = "-a", converter = Converters.Amount.class, description = "The size of an ack. (63)")
     int ackBytes = Plan.MIN_MESSAGE_BYTES;
 
+    @Option(
+            names = "-D",
+            converter = Converters.Amount.class,
+            description = "Remote memory that each request has read or written, in turn. (0)")
+    int remoteBytes;
+
     @Option(names = "-o", description = "One way: only the active side sends requests.")
     boolean oneWay;
 
@@ -80,9 +86,10 @@ final class StressCommand implements Callable<Integer> {
         }
         check(peer == null || !local, "--local starts its own peer: leave out -s or --local");
         check(
-                !nodeOptions.speaksToLinux() || !local,
+                !nodeOptions.speaksToLinux() || (remoteBytes == 0 && !local),
                 "the Linux transports have no remote memory, and one node per address: leave out -D and --local");
-        Plan plan = new Plan(port, tasks, depth, requestBytes, ackBytes, 0, oneWay, verify || reset, summaryOnly);
+        Plan plan =
+                new Plan(port, tasks, depth, requestBytes, ackBytes, remoteBytes, oneWay, verify || reset, summaryOnly);
         Optional<String> flaw = plan.flaw();
         check(flaw.isEmpty(), flaw.orElse(""));
         try (RdsNode node = NodeOptions.startNode(nodeOptions.properties())) {

@@ -23,8 +23,10 @@ class CommandLineTest {
             ping -c 1 -W 200ms 127.0.0.1:PORT           | 1 | check that the peer has bound that port
             stress --local -q 62                        | 2 | use 63 to 16M
             stress --local -t 0                         | 2 | use 1 to 256
+            stress --local -D 1G                        | 2 | lower -D
             stress --local -p 65535                     | 2 | lower -p
             stress --local -s 127.0.0.1                 | 2 | leave out -s or --local
+            stress -s 127.0.0.1 -D 1K --transport linux-tcp | 2 | no remote memory
             stress -r 127.0.0.1 -t 2                    | 2 | add -s HOST or --local
             stress -s 127.0.0.1 -p PORT                 | 1 | there first
             """)

@@ -20,7 +20,8 @@ class PingLabTest {
                 .out(out)
                 .command("touch $OUT/up; until [ -f $OUT/done ]; do sleep 0.2; done");
 
-        Lab.Result result = Lab.run(Lab.inNetwork("""
+        Lab.Result result =
+                Lab.run(Lab.inNetwork("""
                 %s & until [ -f %s/up ]; do kill -0 $! || exit; sleep 0.2; done
                 %s && %s; status=$?
                 touch %2$s/done; wait; exit $status

@@ -34,9 +34,12 @@ class PingTest {
         Invocation run = Invocation.of("ping -c 3 -i 1ms -W 60 --transport tcp " + target);
 
         assertThat(run.status()).as(run.err()).isZero();
-        assertThat(run.out())
-                .matches("( +[123]: \\d+ usec\n){3}3 sent, 3 answered\nrtt min/avg/max = \\d+/\\d+/\\d+ usec\n"
-                        + "transport tcp \\(.+\\)\n");
+        assertThat(run.out()).matches("""
+                ( +[123]: \\d+ usec
+                ){3}3 sent, 3 answered
+                rtt min/avg/max = \\d+/\\d+/\\d+ usec
+                transport tcp \\(.+\\)
+                """);
         assertThat(node.stats().counter("pings_received")).isGreaterThanOrEqualTo(3);
         assertThat(socket.poll(datagram -> {}, 1)).isZero();
     }

@@ -27,6 +27,20 @@ class StressTest {
     }
 
     @Test
+    void remoteMemoryIsReadAndWrittenAndVerifiedWhileLinksAreCut() {
+        Invocation run =
+                Invocation.of("stress --local -T 2 -d 4 -D 100K -o -z --reset --json --transport tcp -p " + port);
+
+        assertThat(run.status()).as(run.err()).isZero();
+        assertThat(run.lines())
+                .singleElement()
+                .asString()
+                .contains("\"type\":\"summary\"", "\"rxPerSecond\":0.00", "\"verified\":true", "\"transport\":\"tcp\"")
+                .containsPattern("\"messagesReceived\":([4-9]|\\d{2,}),")
+                .containsPattern("\"linksLost\":[1-9]");
+    }
+
+    @Test
     void aPassiveSideServesOneRunWithTheActiveSidesSettings() {
         try (ChildJvm passive = startPassive()) {
             Invocation run = Invocation.of("stress -s 127.0.0.2 -r 127.0.0.3 -T 1 -t 2 -v -p " + port);

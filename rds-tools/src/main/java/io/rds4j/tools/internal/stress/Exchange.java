@@ -4,6 +4,8 @@ import io.rds4j.RdsSocket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The requests and acks between one of our tasks and one of the peer's. Each direction has one sequence for both kinds,
@@ -15,6 +17,7 @@ final class Exchange {
     private final byte[] route;
     private final StressMessage request;
     private final StressMessage ack;
+    private final @Nullable Transfers transfers;
     private final Tally tally;
     private final long[] sentNanos;
     private long requestsSent;
@@ -28,11 +31,13 @@ final class Exchange {
             InetSocketAddress peer,
             StressMessage request,
             StressMessage ack,
+            @Nullable Transfers transfers,
             Tally tally) {
         this.plan = plan;
         this.peer = peer;
         this.request = request;
         this.ack = ack;
+        this.transfers = transfers;
         this.tally = tally;
         route = StressMessage.routeOf(own, peer);
         sentNanos = new long[plan.depth()];
@@ -46,9 +51,15 @@ final class Exchange {
         return acksReceived == requestsSent;
     }
 
+    /** The remote memory operation that the next ack waits for, if there is one. */
+    @Nullable
+    CompletableFuture<?> awaitedTransfer() {
+        return transfers == null || acksSent == requestsReceived ? null : transfers.operationIn(slotOf(acksSent));
+    }
+
     /** Returns false if it had to stop for lack of room. */
     boolean sendWhatIsDue(RdsSocket socket, boolean mayRequest) throws IOException {
-        while (acksSent < requestsReceived) {
+        while (acksSent < requestsReceived && (transfers == null || transfers.hasServed(slotOf(acksSent)))) {
             if (!trySend(socket, ack, slotOf(acksSent), System.nanoTime())) {
                 return false;
             }
@@ -57,6 +68,9 @@ final class Exchange {
         }
         while (mayRequest && requestsSent - acksReceived < plan.depth()) {
             int slot = slotOf(requestsSent);
+            if (transfers != null) {
+                transfers.offer(slot, requestsSent, request);
+            }
             sentNanos[slot] = System.nanoTime();
             if (!trySend(socket, request, slot, sentNanos[slot])) {
                 return false;
@@ -82,6 +96,9 @@ final class Exchange {
     private void onRequest(ByteBuffer message) throws IOException {
         int slot = slotOf(requestsReceived);
         check(message, request, slot);
+        if (transfers != null) {
+            transfers.serve(slot, StressMessage.keyOf(message), StressMessage.patternOf(message));
+        }
         requestsReceived++;
         tally.requestsReceived.increment();
     }
@@ -90,6 +107,9 @@ final class Exchange {
         int slot = slotOf(acksReceived);
         long nanos = System.nanoTime() - sentNanos[slot];
         check(message, ack, slot);
+        if (transfers != null) {
+            transfers.onAnswered(slot, acksReceived);
+        }
         acksReceived++;
         tally.acksReceived.increment();
         tally.roundTripNanos.add(nanos);

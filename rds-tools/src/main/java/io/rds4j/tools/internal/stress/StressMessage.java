@@ -1,5 +1,6 @@
 package io.rds4j.tools.internal.stress;
 
+import io.rds4j.MemoryKey;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -9,13 +10,16 @@ import java.nio.ByteBuffer;
  *
  * <pre>
  *  0 sequence (4) | 4 source address (4) | 8 destination address (4) | 12 source port (2) | 14 destination port (2)
- * 16 slot (2) | 18 kind (1) | 19 to 63: zeros
+ * 16 slot (2) | 18 kind (1) | 19 to 63: zeros, or with -D, unlike Linux: | 20 key (24) | 44 pattern (8)
  * </pre>
  */
 final class StressMessage {
     static final int HEADER_BYTES = 63;
     static final byte REQUEST = 1;
     static final byte ACK = 2;
+
+    private static final int KEY_OFFSET = 20;
+    private static final int PATTERN_OFFSET = KEY_OFFSET + MemoryKey.BYTES;
 
     private final ByteBuffer bytes;
     private final ByteBuffer series;
@@ -52,6 +56,14 @@ final class StressMessage {
         return message.get(message.position() + 18);
     }
 
+    static MemoryKey keyOf(ByteBuffer message) {
+        return MemoryKey.decode(message.slice(message.position() + KEY_OFFSET, MemoryKey.BYTES));
+    }
+
+    static long patternOf(ByteBuffer message) {
+        return message.getLong(message.position() + PATTERN_OFFSET);
+    }
+
     /** Bytes 4 to 15, which are the same for all that one task sends to another. */
     static byte[] routeOf(InetSocketAddress from, InetSocketAddress to) {
         return ByteBuffer.allocate(12)
@@ -64,6 +76,10 @@ final class StressMessage {
 
     int length() {
         return bytes.capacity();
+    }
+
+    void offerMemory(MemoryKey key, long pattern) {
+        bytes.clear().put(KEY_OFFSET, key.encode(), 0, MemoryKey.BYTES).putLong(PATTERN_OFFSET, pattern);
     }
 
     /** The message, ready to send, until the next call. */

@@ -10,6 +10,8 @@ import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A socket and the thread that runs its exchanges, one with each of the peer's tasks. */
@@ -49,7 +51,8 @@ final class Task implements DatagramHandler {
         StressMessage ack = new StressMessage(StressMessage.ACK, plan.ackBytes());
         for (int peer = 0; peer < plan.tasks(); peer++) {
             InetSocketAddress to = control.peerTask(peer);
-            exchanges.add(new Exchange(plan, address, to, request, ack, tally));
+            Transfers transfers = plan.remoteBytes() == 0 ? null : new Transfers(node, socket, to, plan, tally);
+            exchanges.add(new Exchange(plan, address, to, request, ack, transfers, tally));
         }
         firstPeerPort = control.peerTask(0).getPort();
         requesting = control.isActive() || !plan.oneWay();
@@ -125,6 +128,15 @@ final class Task implements DatagramHandler {
 
     /** A send never waits: two sides that both waited for room, and so did not read, would wait for ever. */
     private void awaitWork(boolean hasRoom) throws IOException {
+        for (Exchange exchange : exchanges) {
+            CompletableFuture<?> transfer = exchange.awaitedTransfer();
+            if (transfer != null && hasRoom) {
+                transfer.handle((result, thrown) -> true)
+                        .completeOnTimeout(false, IDLE_MILLIS, TimeUnit.MILLISECONDS)
+                        .join();
+                return;
+            }
+        }
         socket.setSoTimeout(hasRoom ? IDLE_MILLIS : NO_ROOM_MILLIS);
         try {
             socket.receive(this);

@@ -20,6 +20,7 @@ class ExchangeTest {
             ADDRESS,
             new StressMessage(StressMessage.REQUEST, 100),
             new StressMessage(StressMessage.ACK, 63),
+            null,
             tally);
 
     @BeforeEach

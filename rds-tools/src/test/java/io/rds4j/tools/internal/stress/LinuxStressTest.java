@@ -53,7 +53,8 @@ class LinuxStressTest {
     @Test
     void weWriteTheSameMessages() {
         assertThat(new StressMessage(StressMessage.ACK, 70).fill(1, route, 1)).isEqualTo(secondAck);
-        assertThat(new StressMessage(StressMessage.REQUEST, 330).fill(3, route, 1)).isEqualTo(secondRequest);
+        assertThat(new StressMessage(StressMessage.REQUEST, 330).fill(3, route, 1))
+                .isEqualTo(secondRequest);
     }
 
     @Test
