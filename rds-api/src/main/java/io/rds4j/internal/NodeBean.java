@@ -1,5 +1,6 @@
 package io.rds4j.internal;
 
+import io.rds4j.stats.internal.NodeMXBean;
 import io.rds4j.transport.internal.node.Node;
 import java.lang.management.ManagementFactory;
 import java.net.Inet6Address;

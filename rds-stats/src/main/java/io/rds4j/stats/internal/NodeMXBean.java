@@ -1,9 +1,12 @@
-package io.rds4j.internal;
+package io.rds4j.stats.internal;
 
 import java.util.List;
 import java.util.Map;
 
-/** A node as JMX sees it. The attribute names are public API, though this type is not. */
+/**
+ * A node as JMX sees it. The attribute names are public API, though this type is not. It is in this module because JMX
+ * can call only what is exported to everyone.
+ */
 public interface NodeMXBean {
     Map<String, Long> getCounters();
 
@@ -15,10 +18,10 @@ public interface NodeMXBean {
 
     List<ConnectionRow> getConnections();
 
-    /** {@link io.rds4j.SocketStats} in open types. JMX names each item after its component. */
+    /** The API's {@code SocketStats} in open types. JMX names each item after its component. */
     record SocketRow(String address, long queuedBytes, long pendingBytes, boolean congested) {}
 
-    /** {@link io.rds4j.ConnectionStats} in open types. */
+    /** The API's {@code ConnectionStats} in open types. */
     record ConnectionRow(
             String peerNode,
             String localAddress,
