@@ -113,6 +113,28 @@ class MetricsTest {
     }
 
     @Test
+    void whatIsReadAndWhatIsMovedInRemoteMemoryAreCounted() throws IOException {
+        RdsNode node = nodes.node();
+        RdsSocket socket = Nodes.bind(node);
+        Nodes.send(socket, Nodes.addressOf(socket), "one");
+        socket.flush(Await.DEADLINE);
+        assertThat(node.stats().counter("datagrams_read")).isZero();
+        Nodes.receive(socket);
+        assertThat(node.stats().counter("datagrams_read")).isEqualTo(1);
+
+        try (MemoryRegion region = node.allocateRegion(64)) {
+            MemoryKey key = region.grant(0, 64, MemoryRegion.Access.values());
+            RemoteRegion remote = socket.remoteRegion(Nodes.addressOf(socket), key);
+            remote.read(0, ByteBuffer.allocate(10)).join();
+            remote.write(0, ByteBuffer.allocate(20)).join();
+            remote.fetchAndAdd(0, 1).join();
+        }
+        assertThat(node.stats().counters())
+                .containsEntry("memory_bytes_read", 10L)
+                .containsEntry("memory_bytes_written", 20L);
+    }
+
+    @Test
     void countersOutliveTheNodeAndItsFile() throws IOException {
         RdsNode node = nodeWithItsFileIn(directory);
         sendOneFrom(node);

@@ -93,6 +93,7 @@ public final class Inbox {
     public void consume(Message message, int length) {
         position = message.datagramStart(position) + length;
         if (++datagramsRead == message.datagrams) {
+            engine.counters().addAtomically(Counter.DATAGRAMS_READ, datagramsRead);
             removeCurrent(message);
         }
     }

@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.core;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.stats.internal.Counter;
+import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -107,6 +108,7 @@ final class Upkeep {
                 connection.dropLink("the peer has been silent for too long");
             }
         } else if (isSpare() && now - usedNanos >= Limits.IDLE_NANOS) {
+            engine.host().log(Level.INFO, "Link to " + connection + " is down: it is idle, and no longer needed");
             connection.shutDown();
         } else if (now < nextProbeNanos()) {
             timer.armBy(nextProbeNanos());

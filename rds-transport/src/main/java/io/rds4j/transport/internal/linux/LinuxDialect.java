@@ -86,6 +86,9 @@ public final class LinuxDialect implements Dialect {
         }
         try {
             InetAddress boundIp = dial.boundIp();
+            if (boundIp != null) {
+                claim(boundIp); // A ping has bound no socket there, and the peer may have to call back.
+            }
             pathBetween(new Ends(boundIp != null ? boundIp : sourceFor(remote), remote))
                     .onDial(dial);
         } catch (IOException failure) {

@@ -97,6 +97,9 @@ final class Lane implements Sideband.Rider {
     void onEnded(Operation operation, Operation.@Nullable Failure failure) {
         if (failure == Operation.Failure.DROPPED) {
             counters.increment(Counter.MEMORY_OPERATIONS_DROPPED);
+        } else if (failure == null && operation.right != Right.ATOMIC) {
+            boolean read = operation.right == Right.READ;
+            counters.add(read ? Counter.MEMORY_BYTES_READ : Counter.MEMORY_BYTES_WRITTEN, operation.length);
         }
         if (!issued.remove(operation)) {
             waiting.remove(operation);
