@@ -172,11 +172,9 @@ final class Path {
         }
     }
 
-    /** Ends every link that is still being set up. */
+    /** Ends the attempt that is under way. A call that waits is kept, as it may hold what a kernel will not resend. */
     void abortSetups(String reason) {
         closeAttempt();
-        calls.forEach(Attempt::close);
-        calls.clear();
         if (!connection.isUp()) {
             onFailed(Dial.Outcome.failed(reason));
         }
@@ -301,6 +299,7 @@ final class Path {
             dialect.forget(this);
             connection.forget(reason);
             abortSetups(reason);
+            calls.forEach(Attempt::close);
         }
     }
 
