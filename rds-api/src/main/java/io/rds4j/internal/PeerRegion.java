@@ -135,7 +135,8 @@ final class PeerRegion implements RemoteRegion {
         private final String name;
         private final LongFunction<T> result;
         private final Operation operation;
-        private volatile boolean abandoned;
+        /** Claimed by the operation or by the application, so that a future that failed never moves its buffers. */
+        private final AtomicReference<@Nullable Boolean> abandoned = new AtomicReference<>();
 
         Pending(String name, LongFunction<T> result, Function<Operation.Listener, Operation> maker) {
             this.name = name;
@@ -160,7 +161,7 @@ final class PeerRegion implements RemoteRegion {
         @Override
         public void onSuccess(long old) {
             bound.callbacks().execute(() -> {
-                if (!abandoned) {
+                if (abandoned.compareAndSet(null, false)) {
                     super.complete(result.apply(old));
                 }
             });
@@ -168,33 +169,31 @@ final class PeerRegion implements RemoteRegion {
 
         @Override
         public void onFailure(Operation.Failure failure, String detail) {
-            if (!abandoned) {
+            if (abandoned.get() == null) {
                 bound.callbacks().execute(() -> super.completeExceptionally(exception(failure, detail)));
             }
         }
 
         @Override
         public boolean cancel(boolean mayInterruptIfRunning) {
-            abandon();
-            return super.cancel(mayInterruptIfRunning);
+            return abandon() && super.cancel(mayInterruptIfRunning);
         }
 
         @Override
         public boolean complete(T value) {
-            abandon();
-            return super.complete(value);
+            return abandon() && super.complete(value);
         }
 
         @Override
         public boolean completeExceptionally(Throwable failure) {
             requireNonNull(failure);
-            abandon();
-            return super.completeExceptionally(failure);
+            return abandon() && super.completeExceptionally(failure);
         }
 
-        private void abandon() {
-            abandoned = true;
+        private boolean abandon() {
+            abandoned.compareAndSet(null, true);
             loop.run(() -> operation.cancel("the application gave it up"));
+            return Boolean.TRUE.equals(abandoned.get());
         }
 
         private RemoteMemoryException exception(Operation.Failure failure, String detail) {

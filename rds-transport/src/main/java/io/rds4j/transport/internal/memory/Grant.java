@@ -74,6 +74,10 @@ final class Grant {
         return revoked;
     }
 
+    boolean isOver() {
+        return revoked || usedUp;
+    }
+
     void revoke() {
         if (!revoked) {
             revoked = true;
@@ -107,7 +111,7 @@ final class Grant {
     }
 
     private void endIfUnreachable() {
-        if ((revoked || usedUp) && loans.isEmpty()) {
+        if (isOver() && loans.isEmpty()) {
             region.onEnded(this);
         }
     }

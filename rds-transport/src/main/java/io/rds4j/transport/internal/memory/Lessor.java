@@ -1,5 +1,7 @@
 package io.rds4j.transport.internal.memory;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Timers;
@@ -7,6 +9,7 @@ import io.rds4j.transport.internal.ring.Adapter;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,17 +25,20 @@ final class Lessor {
     private final LongConsumer sendRecall;
     private final Map<Long, Loan> loans = new LinkedHashMap<>();
 
+    /** The loans of one grant share a window, since each registration pins the whole range. */
+    private final Map<Grant, Adapter.Window> windows = new HashMap<>();
+
     /** One lease's hold on its grant. */
     final class Loan {
         private final long number;
         private final Grant grant;
-        private final Adapter.Window window;
+
         private final Timers.Timer patience;
 
-        private Loan(long number, Grant grant, Adapter.Window window) {
+        private Loan(long number, Grant grant) {
             this.number = number;
             this.grant = grant;
-            this.window = window;
+
             patience = engine.timers().newTimer(() -> end(number));
         }
 
@@ -64,14 +70,18 @@ final class Lessor {
             if (loans.size() == Lease.MAX_PER_LINK) {
                 throw new IOException("one peer is using " + Lease.MAX_PER_LINK + " grants: revoke some");
             }
-            Adapter.Window window = adapter.expose(
-                    grant.region.bytes,
-                    grant.offset,
-                    grant.length,
-                    rights.contains(Right.READ),
-                    rights.contains(Right.WRITE),
-                    rights.contains(Right.ATOMIC));
-            Loan loan = new Loan(number, grant, window);
+            Adapter.Window window = windows.get(grant);
+            if (window == null) {
+                window = adapter.expose(
+                        grant.region.bytes,
+                        grant.offset,
+                        grant.length,
+                        rights.contains(Right.READ),
+                        rights.contains(Right.WRITE),
+                        rights.contains(Right.ATOMIC));
+                windows.put(grant, window);
+            }
+            Loan loan = new Loan(number, grant);
             loans.put(number, loan);
             grant.add(loan);
             engine.counters().increment(Counter.MEMORY_LEASES_GIVEN);
@@ -87,7 +97,9 @@ final class Lessor {
         Loan loan = loans.remove(number);
         if (loan != null) {
             loan.patience.cancel();
-            loan.window.close();
+            if (loans.values().stream().noneMatch(other -> other.grant == loan.grant)) {
+                requireNonNull(windows.remove(loan.grant)).close();
+            }
             loan.grant.remove(loan);
         }
     }

@@ -47,13 +47,15 @@ record Request(
             throws ProtocolException {
         boolean isAtomic = type == Frames.ADD || type == Frames.SWAP;
         Frames.require(payloadBytes >= BYTES + (isAtomic ? OPERAND_BYTES : 0), "a memory request that is too short");
+        boolean asksLease = (Frames.status(payload, start) & ASKS_LEASE) != 0;
         long length = payload.getLong(start + LENGTH, BIG_ENDIAN);
         long position = payload.getLong(start + POSITION, BIG_ENDIAN);
         long pieceBytes = payload.getLong(start + PIECE_LENGTH, BIG_ENDIAN);
         Frames.require(
                 pieceBytes <= maxPieceBytes
                         && isWithin(position, pieceBytes, length)
-                        && (!isAtomic || (length == Long.BYTES && position == 0)),
+                        && (!isAtomic
+                                || (length == Long.BYTES && position == 0 && (asksLease || pieceBytes == length))),
                 "a piece that is not part of its memory operation");
         Request request = new Request(
                 Frames.number(payload, start),
@@ -64,7 +66,7 @@ record Request(
                 position,
                 (int) pieceBytes,
                 isAtomic ? decodeAtomic(type, payload, start + BYTES) : null,
-                (Frames.status(payload, start) & ASKS_LEASE) != 0);
+                asksLease);
         Frames.require(payloadBytes == request.encodedBytes(), "a memory request of the wrong length");
         return request;
     }

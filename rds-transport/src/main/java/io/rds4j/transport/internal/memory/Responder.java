@@ -8,6 +8,8 @@ import io.rds4j.transport.internal.core.Outgoing;
 import io.rds4j.transport.internal.ring.Adapter;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,9 @@ final class Responder {
 
     /** Recalls share the queue, so that none overtakes its lease. */
     private final ArrayDeque<Answer> answers = new ArrayDeque<>();
+
+    /** Grants for one use whose use has begun on this link, and cannot go on over another. */
+    private final Set<Grant> partlyUsed = new LinkedHashSet<>();
 
     private long received;
     private long lastQueued;
@@ -66,6 +71,10 @@ final class Responder {
         } else {
             counters.increment(Counter.MEMORY_REQUESTS_SERVED);
             grant.admit(request, this);
+            if (grant.once) {
+                partlyUsed.removeIf(Grant::isOver);
+                partlyUsed.add(grant);
+            }
             serve(grant, request, payload, dataOffset);
         }
     }
@@ -94,6 +103,7 @@ final class Responder {
     void close() {
         answers.clear();
         lessor.close();
+        partlyUsed.stream().filter(grant -> !grant.isOver()).forEach(Grant::revoke);
     }
 
     private void serve(Grant grant, Request request, DirectBuffer payload, int dataOffset) {
