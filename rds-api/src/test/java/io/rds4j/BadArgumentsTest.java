@@ -93,6 +93,12 @@ class BadArgumentsTest {
     }
 
     @Test
+    void aMisspeltAllowListIsAnError() {
+        assertThatThrownBy(() -> NodeProperties.applyTo(RdsNode.builder(), properties("allowlist", "10.0.0.0/8")))
+                .hasMessageContaining("rds4j.allowList");
+    }
+
+    @Test
     void anUnknownPropertyIsAWarning() {
         NodeProperties.applyTo(RdsNode.builder(), properties("lingr", "1s"));
 

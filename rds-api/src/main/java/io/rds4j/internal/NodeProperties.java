@@ -18,6 +18,7 @@ import java.util.stream.Collectors;
 /** The builder's scalar settings as system properties. */
 public final class NodeProperties {
     private static final String PREFIX = "rds4j.";
+    private static final String ALLOW_LIST = PREFIX + "allowList";
     private static final Pattern QUANTITY = Pattern.compile("(\\d{1,12})\\s*([a-z]*)");
     private static final Map<String, BiConsumer<RdsNode.Builder, String>> SETTERS = new TreeMap<>();
 
@@ -46,6 +47,9 @@ public final class NodeProperties {
             if (name.toLowerCase(Locale.ROOT).startsWith(PREFIX + "tls")) {
                 checkTlsName(name);
                 tls = true;
+            } else if (name.toLowerCase(Locale.ROOT).startsWith(PREFIX + "allow") && !name.equals(ALLOW_LIST)) {
+                // A mere warning would leave the node open to everyone.
+                throw new IllegalArgumentException("-D" + name + " is unknown: use -D" + ALLOW_LIST);
             } else if (name.startsWith(PREFIX)) {
                 apply(builder, name, properties.getProperty(name).strip());
             }

@@ -1,5 +1,7 @@
 package io.rds4j.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rds4j.transport.internal.buffer.SpinLock;
 import io.rds4j.transport.internal.core.Message;
 import java.lang.ref.WeakReference;
@@ -9,7 +11,6 @@ import java.util.ArrayDeque;
 import java.util.Map;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Fills packets, and remembers how much each could hold.

@@ -61,7 +61,7 @@ public class Chunk {
         buffer.getBytes(slabOffset, target, targetOffset, length);
     }
 
- /** Adds a reference. The caller must hold one already. */
+    /** Adds a reference. The caller must hold one already. */
     public final void retain() {
         REFERENCES.getAndIncrement(this);
     }

@@ -17,7 +17,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.UUID;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +31,7 @@ public abstract class Connection implements Link.Owner {
     protected final Outbound outbound;
     protected final Inbound inbound;
 
+    private final String principal;
     private final InetAddress localIp;
     private final InetAddress remoteIp;
     private final Set<Flow> flows = new LinkedHashSet<>();
@@ -57,6 +57,7 @@ public abstract class Connection implements Link.Owner {
     protected Connection(Engine engine, Peer peer, InetAddress localIp, InetAddress remoteIp) {
         this.engine = engine;
         this.peer = peer;
+        principal = peer.principal();
         this.localIp = localIp;
         this.remoteIp = remoteIp;
         timers = engine.timers();
@@ -313,8 +314,9 @@ public abstract class Connection implements Link.Owner {
         return link != null && link.pollsCheaply();
     }
 
-    final boolean leadsTo(UUID node) {
-        return peer.node().equals(node);
+    /** A node's id is only a claim, so under TLS the principal must be the same too. */
+    final boolean hasSamePeerAs(Connection other) {
+        return peer.node().equals(other.peer.node()) && principal.equals(other.principal);
     }
 
     final boolean servesSocketsAt(@Nullable InetAddress boundIp) {

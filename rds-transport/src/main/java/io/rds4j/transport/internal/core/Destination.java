@@ -4,7 +4,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** An address that the application sends to or hears from, with the ways to reach it. */
@@ -43,8 +42,10 @@ final class Destination {
         return null;
     }
 
-    boolean hasLiveRouteBeside(UUID node) {
-        return routes.stream().map(Route::connection).anyMatch(other -> other.isUp() && !other.leadsTo(node));
+    boolean hasLiveRouteBeside(Connection connection) {
+        return routes.stream()
+                .map(Route::connection)
+                .anyMatch(other -> other.isUp() && !other.hasSamePeerAs(connection));
     }
 
     /** Whether the address is, or until lately was, reached over {@code connection}. */

@@ -286,7 +286,10 @@ public final class Flow {
      */
     void creditLiveLink() {
         Connection connection = connection();
+        boolean onlyRider =
+                rider != null && backlog.pendingBytes() == 0; // It is never paused, and is answered piecewise.
         if (connection != null
+                && !onlyRider
                 && connection.isUp()
                 && (isPaused() || connection.linkAgeNanos() >= engine.limits().deliveryTimeoutNanos() / 2)) {
             progressNanos = Math.max(progressNanos, connection.heardNanos());

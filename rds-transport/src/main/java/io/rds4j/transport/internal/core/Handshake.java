@@ -212,6 +212,7 @@ public final class Handshake {
     private boolean hasSameEnds(PeerConnection other, InetAddress answeringIp) {
         Identity.Opening opening = other.identity().opening();
         return opening != null
+                && other.peer().principal().equals(peer().principal())
                 && opening.answeringIp().equals(answeringIp)
                 && other.localIp().equals(ends.local().getAddress())
                 && other.remoteIp().equals(ends.remoteIp());

@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Which connection each address is reached over, and under which address each sender is shown. */
@@ -97,8 +96,7 @@ final class Routes {
             return address;
         }
         Destination destination = destinationAt(address);
-        if (destination.isAlias()
-                || destination.hasLiveRouteBeside(connection.peer().node())) {
+        if (destination.isAlias() || destination.hasLiveRouteBeside(connection)) {
             if (route != null) {
                 remove(route);
                 route = null;
@@ -134,17 +132,17 @@ final class Routes {
         Connection theirs = best.connection();
         return best != route
                 && !(theirs.isUp()
-                        && theirs.leadsTo(ours.peer().node())
+                        && theirs.hasSamePeerAs(ours)
                         && (best.called || theirs.localIp().equals(ours.localIp())));
     }
 
     /** Makes {@code route} the best of its address, and ends the claims of other nodes that have no link. */
     private void takeOver(Route route) {
         Destination destination = route.destination();
-        UUID node = route.connection().peer().node();
+
         boolean ousted = false;
         for (Route other : List.copyOf(destination.routes)) {
-            if (isLostStranger(other.connection(), node)) {
+            if (isLostStranger(other.connection(), route)) {
                 unlink(other);
                 ousted = true;
             }
@@ -152,19 +150,23 @@ final class Routes {
         destination.routes.remove(route);
         destination.routes.add(0, route);
         for (Flow flow : List.copyOf(destination.flows)) {
-            if (isLostStranger(flow.connection(), node)) {
+            if (isLostStranger(flow.connection(), route)) {
                 flow.onPeerLost("another node has taken over the address");
             }
         }
         if (ousted) {
             engine.counters().increment(Counter.PEER_RESTARTS);
-            engine.host().log(Level.INFO, "Peer " + destination.address() + " has restarted: it is now node " + node);
+            engine.host()
+                    .log(
+                            Level.INFO,
+                            "Peer " + destination.address() + " has restarted: it is now node "
+                                    + route.connection().peer().node());
         }
         notifyFlows(destination);
     }
 
-    private static boolean isLostStranger(@Nullable Connection connection, UUID node) {
-        return connection != null && !connection.isUp() && !connection.leadsTo(node);
+    private static boolean isLostStranger(@Nullable Connection connection, Route newcomer) {
+        return connection != null && !connection.isUp() && !connection.hasSamePeerAs(newcomer.connection());
     }
 
     /** Counts down from the top, where Linux hands out no ports of its own accord. */

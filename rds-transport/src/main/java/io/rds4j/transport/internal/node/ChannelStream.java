@@ -19,7 +19,7 @@ public final class ChannelStream implements Stream, Poller.Handler {
     private final Poller poller;
     private final SocketChannel channel;
     private final SelectionKey key;
-    private Runnable owner;
+    private final Runnable owner;
     private boolean readable;
     private boolean writeBlocked;
     private boolean readingPaused;
@@ -73,10 +73,6 @@ public final class ChannelStream implements Stream, Poller.Handler {
 
     public InetSocketAddress remoteAddress() throws IOException {
         return (InetSocketAddress) channel.getRemoteAddress();
-    }
-
-    public void handOverTo(Runnable newOwner) {
-        owner = newOwner;
     }
 
     /** While paused, the owner is not told that there is something to read. */

@@ -14,6 +14,12 @@ import org.jspecify.annotations.Nullable;
 final class RecordReader {
     private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
+    /**
+     * Session tickets, each of which the JDK keeps, and key updates. An honest peer sends this many in terabytes, and
+     * loses nothing when its link is replaced.
+     */
+    private static final int MAX_EMPTY_RECORDS = 256;
+
     private final Stream socket;
     private final SSLEngine engine;
     private final TlsBuffers shared;
@@ -24,6 +30,8 @@ final class RecordReader {
     private ByteBuffer unopened;
 
     private boolean mayHoldWholeRecords;
+
+    private int emptyRecords;
 
     /** Plain text that the caller had no room for. */
     private ByteBuffer unread = NOTHING;
@@ -98,10 +106,13 @@ final class RecordReader {
 
     private boolean openOne(ByteBuffer records, ByteBuffer into) throws IOException {
         SSLEngineResult result = engine.unwrap(records, into);
+
         if (result.getStatus() == SSLEngineResult.Status.BUFFER_UNDERFLOW) {
             return false;
         } else if (result.getStatus() == SSLEngineResult.Status.CLOSED) {
             throw new EOFException("the peer closed the TLS session");
+        } else if (result.bytesProduced() == 0 && ++emptyRecords > MAX_EMPTY_RECORDS) {
+            throw new SSLException("the peer sent too many TLS records that carry no data");
         } else if (result.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
             writer.sendOwnRecord();
         } else if (result.bytesConsumed() == 0 || result.getHandshakeStatus() == HandshakeStatus.NEED_TASK) {
