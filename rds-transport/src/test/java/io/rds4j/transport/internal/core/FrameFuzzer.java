@@ -1,0 +1,114 @@
+package io.rds4j.transport.internal.core;
+
+import com.code_intelligence.jazzer.api.FuzzedDataProvider;
+import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.wire.Header;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * Jazzer's target for frames: the TCP framing, the ring and the connection. The input is a script of what the peer
+ * sends, as raw bytes or as frames with any fields, and of what the application does meanwhile.
+ */
+public final class FrameFuzzer {
+    private static final Counters COUNTERS = new Counters();
+    private static final byte[] PAYLOAD = new byte[20_000];
+    private static final int MAX_STEPS = 200;
+
+    private final LoneEngine lone = new LoneEngine(LoneEngine.limits(true), COUNTERS);
+    private final Engine engine = lone.engine;
+    private final ScriptedStream stream = new ScriptedStream();
+    private final Connection connection = LoneEngine.accept(engine, stream);
+    private final FuzzedDataProvider script;
+    private Endpoint endpoint;
+
+    private FrameFuzzer(FuzzedDataProvider script) {
+        this.script = script;
+        bind();
+    }
+
+    public static void fuzzerTestOneInput(FuzzedDataProvider script) {
+        new FrameFuzzer(script).run();
+    }
+
+    public static void fuzzerTearDown() {
+        System.out.println(COUNTERS.snapshot());
+    }
+
+    private void run() {
+        for (int i = 0; i < MAX_STEPS && script.remainingBytes() > 0 && !stream.isClosed(); i++) {
+            switch (script.consumeInt(0, 11)) {
+                case 0 -> stream.add(ByteBuffer.wrap(script.consumeBytes(script.consumeInt(1, 200))));
+                case 1 -> send();
+                case 2 -> readAll();
+                case 3 -> stream.setFull(script.consumeBoolean());
+                case 4 -> lone.runAfter(1L << script.consumeInt(18, 43));
+                case 5 -> rebindOrCancel();
+                default -> stream.add(frame());
+            }
+            lone.runAfter(0);
+        }
+        readAll();
+        lone.close();
+    }
+
+    /** Each field is mostly near what is right, since the first bad frame ends the link. */
+    private ByteBuffer frame() {
+        byte[] payload = Arrays.copyOf(script.consumeBytes(script.consumeInt(0, 15)), pick(0, 0, 4, 12, 300, 8192));
+        Header header = new Header()
+                .sequence(script.consumeBoolean() ? 0 : near(connection.ack() + 1))
+                .ack(near(connection.outbound.nextSequence() - 1))
+                .length((int) near((long) payload.length * pick(1, 1, 2, 9)))
+                .ports(pick(1, 1, 0, 2), pick(1, 1, 0, 2))
+                .flags(script.consumeInt(0, 3))
+                .credit((int) near(0))
+                .kind(script.consumeBoolean() ? script.consumeInt(0, 1) : script.consumeInt(0, 31))
+                .mark(pick(1, 1, 0, 3));
+        ByteBuffer frame = ByteBuffer.allocate(Integer.BYTES + Header.BYTES + payload.length);
+        header.writeTo(new UnsafeBuffer(frame), Integer.BYTES);
+        return frame.putInt(0, Header.BYTES + payload.length).put(Integer.BYTES + Header.BYTES, payload);
+    }
+
+    private long near(long right) {
+        return switch (script.consumeInt(0, 15)) {
+            case 13 -> right - 1;
+            case 14 -> right + 1;
+            case 15 -> script.consumeLong();
+            default -> right;
+        };
+    }
+
+    private int pick(int... choices) {
+        return script.pickValue(choices);
+    }
+
+    private void send() {
+        endpoint.flowTo(LoneEngine.ADDRESS).backlog().append(PAYLOAD, 0, pick(0, 100, PAYLOAD.length));
+    }
+
+    private void readAll() {
+        Inbox inbox = endpoint.inbox();
+        for (Message message; (message = inbox.lockNext()) != null; inbox.unlock()) {
+            int length = inbox.length(message);
+            if (length < 0 || inbox.offset(message) + length > message.offset() + message.length()) {
+                throw new AssertionError("a datagram reaches outside its message");
+            }
+            inbox.consume(message, length);
+        }
+    }
+
+    private void rebindOrCancel() {
+        if (script.consumeBoolean()) {
+            endpoint.close(0, () -> {});
+            bind();
+        } else {
+            endpoint.flowTo(LoneEngine.ADDRESS).giveUp(Failure.Cause.CANCELLED, "the input says so");
+        }
+    }
+
+    private void bind() {
+        endpoint = engine.bind(LoneEngine.ADDRESS, lone);
+        endpoint.inbox().setLimitBytes(4096);
+    }
+}
