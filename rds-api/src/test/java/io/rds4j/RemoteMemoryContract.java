@@ -323,12 +323,11 @@ abstract class RemoteMemoryContract {
         Set<Long> olds = new HashSet<>();
         int dropped = 0;
         for (int round = 0; round < 4 || dropped == 0; round++) {
-            List<CompletableFuture<Long>> adds = IntStream.range(0, 200)
+            List<CompletableFuture<Long>> adds = IntStream.range(0, 500)
                     .mapToObj(i -> remote.fetchAndAdd(0, 1))
                     .toList();
-            CompletableFuture<Long> last = remote.fetchAndAdd(0, 0);
+            assertThat(failureOf(adds.get(0))).isIn(null, DROPPED); // So the reset meets a link, and not its set-up.
             (round % 2 == 0 ? ownerNode : peerNode).resetLinks();
-            assertThat(failureOf(last)).isIn(null, DROPPED);
             for (CompletableFuture<Long> add : adds) {
                 if (failureOf(add) == null) {
                     assertThat(olds.add(add.join())).as("a new old value").isTrue();
