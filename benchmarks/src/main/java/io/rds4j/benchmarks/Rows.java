@@ -23,6 +23,7 @@ import io.rds4j.benchmarks.workload.Figure;
 import io.rds4j.benchmarks.workload.Flood;
 import io.rds4j.benchmarks.workload.Idle;
 import io.rds4j.benchmarks.workload.Paced;
+import io.rds4j.benchmarks.workload.RemoteWrites;
 import io.rds4j.benchmarks.workload.RoundTrips;
 import io.rds4j.benchmarks.workload.Workload;
 import java.util.List;
@@ -56,6 +57,10 @@ final class Rows {
                         .target("rds-tcp", 1.3, "aeron-udp")
                         .target("rds-shm", 0.9, "aeron-ipc"),
                 Row.of("stream-1m", "1 MiB stream", Figure.BANDWIDTH).run(FLOOD, Shape.of(1 << 20), OURS),
+                Row.of("remote-1m", "1 MiB remote writes", Figure.BANDWIDTH)
+                        .run("-writes", new RemoteWrites(), Shape.of(1 << 20), OURS)
+                        .run("-stream", FLOOD, Shape.of(1 << 20), OURS)
+                        .target("rds-tcp-writes", 0.8, "rds-tcp-stream"),
                 busyRoundTrip(),
                 defaultRoundTrip(),
                 Row.of("new-packets", "A new DatagramPacket for every call", Figure.RATE)

@@ -31,6 +31,11 @@ class SamplesTest {
     }
 
     @Test
+    void aPeerPullsABlockAndTakesTickets() {
+        assertThat(run(RemoteMemory.class)).contains("Pulled 16 MiB", "Took 1000 tickets");
+    }
+
+    @Test
     void theScriptListsTheSamplesAndNotTheirParts() throws Exception {
         Process script = new ProcessBuilder("./run").start();
 

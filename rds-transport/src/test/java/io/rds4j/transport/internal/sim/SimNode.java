@@ -10,6 +10,7 @@ import io.rds4j.transport.internal.core.Host;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.fabric.FabricId;
+import io.rds4j.transport.internal.memory.Memory;
 import io.rds4j.transport.internal.wire.Greeting;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
@@ -27,6 +28,7 @@ final class SimNode implements Host {
     private final String name;
     private final Machine machine;
     private final Engine engine;
+    private final Memory memory;
     private final Greeting.Terms terms;
     private final long originNanos;
     private final int wakeUpNanos;
@@ -52,6 +54,7 @@ final class SimNode implements Host {
         this.machine = machine;
         Dice dice = world.dice();
         engine = new Engine(limits, this, world.coverage().counters(), dice.split());
+        memory = Memory.serve(engine, dice.split(), false);
         terms = engine.terms(dice.oneOf(32, 32, 48, 256), dice.oneOf(8192, 8192, 10_000), 1 << FabricId.TCP.code());
         originNanos = world.clock().nowNanos();
         wakeUpNanos = (int) dice.spread(2 * MICROS, MILLIS);
@@ -59,6 +62,10 @@ final class SimNode implements Host {
 
     Engine engine() {
         return engine;
+    }
+
+    Memory memory() {
+        return memory;
     }
 
     Machine machine() {

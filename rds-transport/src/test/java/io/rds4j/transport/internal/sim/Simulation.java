@@ -46,6 +46,7 @@ final class Simulation {
         if (weather == Weather.STORMY) {
             actors.add(new Faults(world, cluster));
         }
+        actors.add(new RemoteAccess(world, weather));
         return actors;
     }
 
