@@ -11,15 +11,20 @@ import io.rds4j.fixtures.Ports;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 
 /** One node serves 1,000 peers, and an idle peer costs it next to nothing. It prints the figures that the docs give. */
 class ManyPeersTest {
     private static final int PEERS = 1_000;
+    private static final int PEERS_PER_STEP = 100;
+    private static final int WARM_UP_ROUNDS = 10;
 
     /** With the default timeouts, each peer probes its idle link once in this time. */
     private static final Duration PROBE_PERIOD = Duration.ofMillis(11_250);
@@ -28,15 +33,20 @@ class ManyPeersTest {
     final Cluster cluster = new Cluster();
 
     @Test
-    void anIdlePeerOnTcpTakesLittleHeapNoDirectMemoryAndHardlyAnyCpu() throws InterruptedException {
+    void anIdlePeerOnTcpTakesLittleMemoryAndHardlyAnyCpu(@TempDir Path scratch) throws InterruptedException {
         int port = Ports.free();
-        ChildJvm hub = start(Hub.class, port, "-XX:MarkSweepAlwaysCompactCount=1");
-        ChildJvm peers = start(Peers.class, port, "-XX:MaxDirectMemorySize=2g", "-XX:TieredStopAtLevel=1");
+        ChildJvm hub = start(Hub.class, port, scratch, "-XX:MarkSweepAlwaysCompactCount=1");
+        ChildJvm peers = start(Peers.class, port, scratch, "-XX:MaxDirectMemorySize=2g", "-XX:TieredStopAtLevel=1");
         Commands.run(hub, "bind");
         Commands.run(peers, "add", 1);
         Figures alone = Figures.of(Commands.run(hub, "measure"));
 
-        Commands.run(peers, "add", PEERS - 1);
+        for (int left = PEERS - 1; left > 0; left -= PEERS_PER_STEP) {
+            Commands.run(peers, "add", Math.min(left, PEERS_PER_STEP));
+        }
+        for (int round = 0; round < WARM_UP_ROUNDS; round++) {
+            Commands.run(peers, "call");
+        }
         Figures idleFrom = Figures.of(Commands.run(hub, "measure"));
         Thread.sleep(PROBE_PERIOD.toMillis());
         Figures idleUntil = Figures.of(Commands.run(hub, "measure"));
@@ -52,16 +62,16 @@ class ManyPeersTest {
         assertThat(idleUntil.links()).isEqualTo(PEERS);
         assertThat(idleUntil.frames() - idleFrom.frames()).as("probes").isBetween(PEERS / 2L, PEERS * 10L);
         assertThat(heapBytes).isLessThan(32 * 1024);
-        assertThat(directBytes).isLessThan(1024);
+        assertThat(directBytes).as("the pool, which keeps what the calls took").isLessThan(4 * 1024);
         assertThat(cpuPercent).isLessThan(1);
     }
 
     /** With the default timeouts, since they decide what an idle link costs. */
-    private ChildJvm start(Class<?> main, int port, String... flags) {
+    private ChildJvm start(Class<?> main, int port, Path scratch, String... flags) {
         return cluster.add(ChildJvm.of(main)
                 .jvmFlags("-XX:+UseSerialGC", "-Drds4j.transport=tcp")
                 .jvmFlags(flags)
-                .start(Integer.toString(port)));
+                .start(Integer.toString(port), scratch.toString()));
     }
 
     private record Figures(long heapBytes, long directBytes, long links, long frames, long cpuNanos, long nanos) {
@@ -104,12 +114,18 @@ class ManyPeersTest {
             InetSocketAddress hub = Cluster.loopback(Integer.parseInt(args[0]));
             List<RdsSocket> sockets = new ArrayList<>();
             Commands.serve((name, arguments) -> {
+                int first = name.equals("add") ? sockets.size() : 0;
                 for (int i = 0; name.equals("add") && i < arguments[0]; i++) {
+                    // Each starting node looks through its directory, and these would crowd everyone else's.
+                    Path own = Files.createTempDirectory(Path.of(args[1]), "peer");
+                    System.setProperty("rds4j.statsDirectory", own.toString());
                     sockets.add(
                             RdsNode.builder().transport(Transport.TCP).build().bind(Cluster.loopback(0)));
                 }
-                for (int i = 0; i < sockets.size(); i++) {
+                for (int i = first; i < sockets.size(); i++) {
                     sockets.get(i).send(Numbers.payload(i), hub);
+                }
+                for (int i = first; i < sockets.size(); i++) {
                     Numbers.expect(sockets.get(i), i, i + 1);
                 }
                 return List.of();

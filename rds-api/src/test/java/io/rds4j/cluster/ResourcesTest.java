@@ -34,7 +34,10 @@ class ResourcesTest {
         Commands.run(churn, "close-sockets", 10);
         Churn.Footprint start = Churn.Footprint.of(Commands.run(churn, "close-nodes", 2));
 
-        assertFlat(churn, start, "close-sockets", 10_000);
+        for (int step = 0; step < 19; step++) {
+            Commands.run(churn, "close-sockets", 500);
+        }
+        assertFlat(churn, start, "close-sockets", 500);
         assertFlat(churn, start, "drop-sockets", 500);
         assertFlat(churn, start, "close-nodes", 50);
         assertFlat(churn, start, "drop-nodes", 50);
