@@ -7,7 +7,6 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.function.Predicate;
 
 /** The kernel's end of an RDS stream, played frame by frame. It shares no code with the product. */
@@ -56,7 +55,8 @@ final class LinuxWire implements AutoCloseable {
     }
 
     LinuxWire write(ByteBuffer header, byte[] payload) throws IOException {
-        byte[] frame = Arrays.copyOf(header.array(), 48 + payload.length);
+        byte[] frame = new byte[48 + payload.length];
+        header.get(0, frame, 0, 48);
         System.arraycopy(payload, 0, frame, 48, payload.length);
         socket.getOutputStream().write(frame);
         return this;

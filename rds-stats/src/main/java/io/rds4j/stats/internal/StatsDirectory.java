@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -40,6 +41,9 @@ public final class StatsDirectory {
 
     /** How coarse a process's start time can be. */
     private static final Duration START_TIME_ERROR = Duration.ofSeconds(2);
+
+    private static final Optional<Instant> PROCESS_START =
+            ProcessHandle.current().info().startInstant();
 
     private final Path path;
     private final UserPrincipal owner;
@@ -121,10 +125,8 @@ public final class StatsDirectory {
 
     /** Such a file is not tried: closing any descriptor of a file drops the lock that its process holds on it. */
     private static boolean mayBeOfThisProcess(Path file, Instant modified) {
-        ProcessHandle self = ProcessHandle.current();
-        return isOfProcess(file, self.pid())
-                && self.info()
-                        .startInstant()
+        return isOfProcess(file, ProcessHandle.current().pid())
+                && PROCESS_START
                         .map(start -> modified.isAfter(start.minus(START_TIME_ERROR)))
                         .orElse(true);
     }
