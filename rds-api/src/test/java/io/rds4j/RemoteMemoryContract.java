@@ -51,6 +51,11 @@ abstract class RemoteMemoryContract {
         return Nodes.ANY_LOOPBACK_PORT;
     }
 
+    /** Far more than the transport moves while a test runs. */
+    int endlessMebibytes() {
+        return 40_000;
+    }
+
     @BeforeEach
     void startNodes() throws IOException {
         ownerNode = newNode();
@@ -367,10 +372,9 @@ abstract class RemoteMemoryContract {
         }
     }
 
-    /** More than any test would wait for: 40 GiB. */
-    private static List<CompletableFuture<Void>> endlessWrites(RemoteRegion remote) {
+    private List<CompletableFuture<Void>> endlessWrites(RemoteRegion remote) {
         ByteBuffer data = ByteBuffer.allocate(MIB);
-        return IntStream.range(0, 2_500)
+        return IntStream.range(0, endlessMebibytes() / 16)
                 .mapToObj(i -> remote.write(
                         0,
                         Stream.generate(data::duplicate).limit(i == 0 ? 1 : 16).toArray(ByteBuffer[]::new)))

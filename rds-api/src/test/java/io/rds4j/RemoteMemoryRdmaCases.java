@@ -32,6 +32,12 @@ class RemoteMemoryRdmaCases extends RemoteMemoryContract {
         return new InetSocketAddress(SoftRoce.address(), 0);
     }
 
+    /** Each call that queues a write also moves earlier ones along, which under emulation is slow. */
+    @Override
+    int endlessMebibytes() {
+        return 1_000;
+    }
+
     @AfterEach
     void liftTheLockedMemoryLimit() throws IOException {
         SoftRoce.limitLockedMemory("unlimited");
