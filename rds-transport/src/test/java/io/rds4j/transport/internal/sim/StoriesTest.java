@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.transport.internal.core.Limits;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
@@ -38,6 +39,28 @@ class StoriesTest {
 
         assertThat(happened("Commit")).isTrue();
         assertThat(sentBy(from)).singleElement().matches(Journal.Entry::isDenied);
+    }
+
+    @Test
+    void aConnectionKeepsItsAddressesThoughItsFirstAttachIsLost() {
+        SimNode node = start(1, 64_000);
+        SimSocket bound = node.bind(new InetSocketAddress(node.machine().ips().get(1), 1));
+        SimSocket wildcard = node.bind(2);
+        SimSocket to = start(2, 64_000).bind(1);
+        send(bound, to.address());
+        stepUntil(() -> happened("Attach"));
+        world.network().openStreams().forEach(stream -> stream.cut(false, false));
+        node.call(() -> bound.cancel(to.address()));
+        node.call(node::resetLinks);
+        send(wildcard, to.address());
+        world.settle();
+        List<InetSocketAddress> sources = new ArrayList<>();
+        to.onArrival(arrival -> sources.add(arrival.source()));
+
+        send(bound, to.address());
+        world.finish();
+
+        assertThat(sources).containsExactly(bound.address());
     }
 
     private SimNode start(int machine, int maxDatagramBytes) {
