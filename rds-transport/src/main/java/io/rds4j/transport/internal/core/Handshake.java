@@ -199,6 +199,8 @@ public final class Handshake {
     private @Nullable PeerConnection findForDial(InetAddress answeringIp, Dial ourDial) {
         List<PeerConnection> candidates = candidates()
                 .filter(other -> other.servesSocketsAt(ourDial.boundIp()))
+                // The peer takes a connection's addresses from the first link that it sees, so they must be ours.
+                .filter(other -> other.identity().isKnownToPeer() || hasSameEnds(other, answeringIp))
                 .toList();
         return candidates.stream()
                 .filter(ourDial.destination()::involves)

@@ -73,6 +73,10 @@ final class Identity {
         return highestLinkNumber;
     }
 
+    boolean isKnownToPeer() {
+        return knownToPeer;
+    }
+
     void markKnownToPeer() {
         knownToPeer = true;
     }
