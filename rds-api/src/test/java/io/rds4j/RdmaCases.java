@@ -25,6 +25,9 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class RdmaCases {
     static final int MIB = 1024 * 1024;
 
+    /** Less than the 30 s between heartbeats, which would make up for a missed wake-up. */
+    private static final int MAX_GAP_MILLIS = 20_000;
+
     @RegisterExtension
     final Nodes nodes = new Nodes();
 
@@ -89,7 +92,7 @@ class RdmaCases {
                             .anyMatch(connection ->
                                     !connection.pausedDestinations().isEmpty()));
             for (int i = 0; i < 2000; i++) {
-                to.receive(datagram -> checker.check(datagram.payload()));
+                receiveNext(checker, to);
             }
         }
         receiveAll(checker, to);
@@ -116,7 +119,7 @@ class RdmaCases {
 
         Future<?> sending = send(stream, 150, bind(sender), Nodes.addressOf(to));
         for (int i = 1; !checker.isComplete(); i++) {
-            to.receive(datagram -> checker.check(datagram.payload()));
+            receiveNext(checker, to);
             if (i % 20 == 0) {
                 (i % 40 == 0 ? sender : receiver).resetLinks();
             }
@@ -168,7 +171,7 @@ class RdmaCases {
 
         Future<?> sending = send(stream, 600, socket, RdmaEcho.ADDRESS);
         while (checker.count() < 50) {
-            socket.receive(datagram -> checker.check(datagram.payload()));
+            receiveNext(checker, socket);
         }
         assertThat(link(node).transport()).isEqualTo(Transport.RDMA);
         assertThat(SoftRoce.receiverNotReadyEvents()).isZero();
@@ -202,8 +205,13 @@ class RdmaCases {
 
     private static void receiveAll(NumberedStream.Checker checker, RdsSocket socket) throws IOException {
         while (!checker.isComplete()) {
-            socket.receive(datagram -> checker.check(datagram.payload()));
+            receiveNext(checker, socket);
         }
+    }
+
+    private static void receiveNext(NumberedStream.Checker checker, RdsSocket socket) throws IOException {
+        socket.receive(datagram -> checker.check(datagram.payload()));
+        socket.setSoTimeout(MAX_GAP_MILLIS);
     }
 
     private static RdsSocket bind(RdsNode node) throws IOException {

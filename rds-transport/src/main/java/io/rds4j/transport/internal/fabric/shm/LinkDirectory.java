@@ -55,11 +55,10 @@ final class LinkDirectory {
         }
     }
 
-    /** Opens a file that the peer says it has created, if it is a private file of this user. */
-    FileChannel open(UUID id) throws IOException {
-        PosixFileAttributes attributes;
+    /** Looks for a file that the peer says it has created. It opens no channel, so an interrupt does no harm. */
+    PosixFileAttributes find(UUID id) throws IOException {
         try {
-            attributes = Files.readAttributes(fileOf(id), PosixFileAttributes.class, NOFOLLOW_LINKS);
+            return Files.readAttributes(fileOf(id), PosixFileAttributes.class, NOFOLLOW_LINKS);
         } catch (NoSuchFileException | UnsupportedOperationException elsewhere) {
             throw new IOException(
                     Files.isDirectory(path)
@@ -70,6 +69,11 @@ final class LinkDirectory {
         } catch (IOException failure) {
             throw unusable(failure);
         }
+    }
+
+    /** Opens a file that the peer says it has created, if it is a private file of this user. */
+    FileChannel open(UUID id) throws IOException {
+        PosixFileAttributes attributes = find(id);
         // Root could open anybody's file, and that user could then truncate it under us.
         if (!attributes.owner().equals(self())) {
             throw new IOException("the two ends run as different users");

@@ -65,6 +65,7 @@ public final class ShmFabric implements Fabric {
         }
         UUID id = getUuid(fields);
         UUID peerProof = getUuid(fields);
+        directory.find(id); // An offer from another host ends here, without the cost of a thread.
         UUID proof = UUID.randomUUID();
         return new Answer(carrier, proof, Uninterrupted.call(() -> takeUpOffer(id, peerProof, proof)));
     }

@@ -8,6 +8,7 @@ import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.ring.QueuePair;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -57,9 +58,14 @@ final class AcceptorSetup implements Fabric.Setup {
         if (failure != null) {
             throw failure;
         }
-        VerbsQueuePair queuePair = connecting == null ? null : connecting.poll();
+        if (connecting == null) {
+            throw new ProtocolException("the peer committed to RDMA without connecting");
+        }
+        VerbsQueuePair queuePair = connecting.poll();
         if (queuePair != null) {
-            queuePair.endWith(carrier.stream());
+            queuePair.endWith(carrier);
+        } else {
+            VerbsQueuePair.checkSilent(carrier.stream()); // Nobody else reads it now, and it would wake us for ever.
         }
         return queuePair;
     }

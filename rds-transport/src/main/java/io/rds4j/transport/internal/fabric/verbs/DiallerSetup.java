@@ -63,7 +63,7 @@ final class DiallerSetup implements Fabric.Setup {
             queuePair.close();
             throw new ProtocolException("the RDMA connection leads to someone other than the TCP connection does");
         }
-        queuePair.endWith(carrier.stream());
+        queuePair.endWith(carrier);
         return queuePair;
     }
 

@@ -20,9 +20,10 @@ final class FrameSender {
     private final int headersOffset;
     private final SVCPostSend chain;
     private final long[] requestIds;
+    private final int frameBytes;
+    private final PathTrial trial = new PathTrial();
     private long posted;
     private long completed;
-    private int nextFlags;
 
     @SuppressWarnings("JdkObsolete") // DiSNI takes only a LinkedList.
     FrameSender(IbvQP queuePair, Device device, Shape shape, Region region, UnsafeBuffer memory, int headersOffset)
@@ -31,6 +32,7 @@ final class FrameSender {
         this.headerRegion = region;
         this.headers = memory;
         this.headersOffset = headersOffset;
+        frameBytes = shape.frameBytes();
         requestIds = new long[shape.depth()];
         List<IbvSendWR> requests = new ArrayList<>();
         for (int i = 0; i < shape.depth(); i++) {
@@ -48,25 +50,30 @@ final class FrameSender {
         }
         WorkRequest request = first;
         for (int i = 0; i < count; i++, request = request.next()) {
-            describe(request, posted + i, chain.getWrMod(i), nextFlags | (i == count - 1 ? Natives.END_OF_CHAIN : 0));
-            nextFlags = 0;
+            describe(request, posted + i, chain.getWrMod(i), i == count - 1 ? Natives.END_OF_CHAIN : 0);
         }
         chain.execute();
+        if (!trial.hasPassed() && isIdle()) {
+            trial.onBusy(System.nanoTime());
+        }
         posted += count;
     }
 
-    void fenceNext() {
-        nextFlags = IbvSendWR.IBV_SEND_FENCE;
-    }
-
     /** Notes that the frame at {@code position} has left the queue, and returns the id that the ring knows it by. */
-    long complete(long position) {
+    long complete(long position, int status) {
+        if (!trial.hasPassed()) {
+            trial.onCompleted(position, status, System.nanoTime());
+        }
         completed = position + 1;
         return requestIds[slotOf(position)];
     }
 
     boolean isIdle() {
         return completed == posted;
+    }
+
+    boolean hasPathFailed() {
+        return trial.hasFailed(!isIdle(), System.nanoTime());
     }
 
     void close() {
@@ -83,6 +90,9 @@ final class FrameSender {
         target.setSend_flags(flags
                 | (request.isSignalled() ? IbvSendWR.IBV_SEND_SIGNALED : 0)
                 | (request.isSolicited() ? IbvSendWR.IBV_SEND_SOLICITED : 0));
+        if (request.payloadLength() == frameBytes) {
+            trial.onFullFrame(position);
+        }
         if (request.payloadLength() > 0) {
             Region slab = device.regionOf(request.slab());
             point(target.getSgeMod(0), headerRegion, headerOffset, Header.BYTES);

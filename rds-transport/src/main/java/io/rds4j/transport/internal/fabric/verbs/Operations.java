@@ -16,23 +16,17 @@ public final class Operations {
     /** The size of {@code struct operation} in libdisni. */
     private static final int REQUEST_BYTES = 48;
 
-    private static final int REMOTE_INVALID_REQUEST = 9;
-    private static final int REMOTE_ACCESS_ERROR = 10;
-
     private final IbvQP queuePair;
     private final ByteBuffer requests;
     private final ArrayDeque<Chain> outstanding = new ArrayDeque<>();
     private int room;
     private int added;
-    private short nextFlags;
     private long chainsPosted;
 
     /** How a chain ended. */
     public enum Outcome {
         SUCCESS,
-        /** The owner's adapter refused one of the requests, which also ends the link. Earlier ones took effect. */
-        REMOTE_ACCESS_ERROR,
-        /** The link ended first. Any of the requests may have taken effect. */
+        /** The link ended first, or over a request that the owner refused. Any of the requests may have taken effect. */
         DROPPED
     }
 
@@ -46,7 +40,6 @@ public final class Operations {
         final long id;
         final int length;
         final Handler handler;
-        Outcome failure = Outcome.DROPPED;
         boolean failed;
 
         Chain(long id, int length, Handler handler) {
@@ -93,12 +86,6 @@ public final class Operations {
         return add(opcode, into, offset, Long.BYTES, remoteAddress, remoteKey, expected, replacement);
     }
 
-    /** Has the next request wait for all earlier reads and atomics. */
-    public Operations fence() {
-        nextFlags = (short) IbvSendWR.IBV_SEND_FENCE;
-        return this;
-    }
-
     /** Posts what was added. If this throws, the link is over and the handler hears of it in the close. */
     public void post(Handler handler) throws IOException {
         if (added == 0 || !queuePair.isOpen()) {
@@ -120,11 +107,8 @@ public final class Operations {
             return;
         }
         for (Chain chain : outstanding) {
-            if (chain.id == id && !chain.failed) {
+            if (chain.id == id) {
                 chain.failed = true;
-                if (status == REMOTE_ACCESS_ERROR || status == REMOTE_INVALID_REQUEST) {
-                    chain.failure = Outcome.REMOTE_ACCESS_ERROR;
-                }
             }
         }
     }
@@ -136,7 +120,7 @@ public final class Operations {
     /** Comes after the queue pair is destroyed. */
     void failOutstanding() {
         for (Chain chain = outstanding.poll(); chain != null; chain = outstanding.poll()) {
-            chain.handler.onDone(chain.failure);
+            chain.handler.onDone(Outcome.DROPPED);
         }
     }
 
@@ -157,8 +141,7 @@ public final class Operations {
                 .putLong(operand)
                 .putLong(swap);
         requests.putInt(length).putInt(local.localKey()).putInt(remoteKey);
-        requests.putShort((short) opcode).putShort(nextFlags);
-        nextFlags = 0;
+        requests.putShort((short) opcode).putShort((short) 0);
         added++;
         room--;
         return this;

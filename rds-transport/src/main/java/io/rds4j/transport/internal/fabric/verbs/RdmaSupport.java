@@ -65,7 +65,7 @@ public final class RdmaSupport {
     }
 
     /** Where the limit cannot be read it counts as none, and a registration that fails will name it. */
-    private static long lockedMemoryLimitBytes() {
+    static long lockedMemoryLimitBytes() {
         try {
             long capabilities = Long.parseUnsignedLong(firstValue("/proc/self/status", "CapEff:"), 16);
             String limit = firstValue("/proc/self/limits", "Max locked memory");

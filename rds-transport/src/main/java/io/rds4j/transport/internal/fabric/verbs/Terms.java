@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.fabric.verbs;
 
+import io.rds4j.cong.internal.CongestionMap;
 import io.rds4j.transport.internal.ring.QueuePair;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -19,7 +20,10 @@ final class Terms {
     private static final byte VERSION = 1;
     private static final int NONCE_BYTES = 16;
     private static final int BYTES = 25;
-    private static final int MIN_FRAME_BYTES = 4096;
+
+    /** A congestion map travels in one frame. */
+    private static final int MIN_FRAME_BYTES = CongestionMap.MAX_BYTES;
+
     private static final SecureRandom RANDOM = new SecureRandom();
 
     final int port;

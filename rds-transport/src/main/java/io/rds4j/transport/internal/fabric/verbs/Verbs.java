@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * thread runs when it is worth polling the result, or later its queue pair.
  */
 public final class Verbs {
+    final FailedPaths failedPaths = new FailedPaths();
+
+    private final long maxLinks;
     private final EventThread events;
     private final Map<Long, Device> devices = new HashMap<>();
     private final Set<Slab> hookedSlabs = ConcurrentHashMap.newKeySet();
@@ -26,16 +29,22 @@ public final class Verbs {
 
     private record Shortage(String reason, long atNanos) {}
 
-    private Verbs() throws IOException {
+    private Verbs(long maxLinks) throws IOException {
+        this.maxLinks = maxLinks;
         events = new EventThread();
     }
 
     /** Loads DiSNI, or names what is missing. See {@link RdmaSupport#check}. */
     public static Verbs open(long lockedBytes) throws IOException {
+        return open(lockedBytes, Long.MAX_VALUE);
+    }
+
+    /** A set-up fails if it would make more than {@code maxLinks} queue pairs exist at once. */
+    static Verbs open(long lockedBytes, long maxLinks) throws IOException {
         RdmaSupport.check(lockedBytes);
         try {
             CmId.load();
-            return new Verbs();
+            return new Verbs(maxLinks);
         } catch (LinkageError failure) {
             throw new IOException("DiSNI or libdisni.so cannot be loaded: " + failure, failure);
         }
@@ -79,6 +88,10 @@ public final class Verbs {
 
     /** The context is valid only while an id refers to it, so {@link #release} must come before the id's close. */
     synchronized Device acquire(IbvContext context) throws IOException {
+        if (devices.values().stream().mapToLong(inUse -> inUse.users).sum() >= maxLinks) {
+            throw new IOException("all memory for RDMA links is in use (limit " + maxLinks
+                    + "): raise the locked-memory limit (`ulimit -l`) and -XX:MaxDirectMemorySize");
+        }
         Device device = devices.get(Natives.handle(context));
         if (device == null) {
             device = new Device(this, context);

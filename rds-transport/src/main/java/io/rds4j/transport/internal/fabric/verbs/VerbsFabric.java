@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.fabric.verbs;
 
+import io.rds4j.transport.internal.buffer.DirectMemory;
 import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.FabricId;
@@ -17,10 +18,13 @@ public final class VerbsFabric implements Fabric {
     /** About 1 MiB of receive buffers. Credits make a missing buffer a bug, so nobody retries. */
     static final Shape SHAPE = new Shape(64, 16 * 1024, 64, false);
 
+    /** What a link pins: for each frame its payload, and a cache line for a header in each direction. */
+    private static final int LINK_BYTES = SHAPE.depth() * (SHAPE.frameBytes() + 2 * 64);
+
     /** Long enough for the next link to go elsewhere, instead of failing on the same slab. */
     private static final Duration PAUSE_AFTER_SHORTAGE = Duration.ofSeconds(5);
 
-    private final long lockedBytes;
+    private final long poolBytes;
     private final long connectNanos;
     private @Nullable Verbs verbs;
     private boolean closed;
@@ -28,12 +32,12 @@ public final class VerbsFabric implements Fabric {
     /**
      * Costs nothing until it is used.
      *
-     * @param lockedBytes the node's buffers, all of which may get pinned
+     * @param bufferBytes the node's buffers, all of which may get pinned
      * @param connectNanos how long a dialler waits. Where RDMA packets are dropped the connection manager keeps
      *     trying, and would leave the handshake no time to settle for TCP
      */
-    public VerbsFabric(long lockedBytes, long connectNanos) {
-        this.lockedBytes = lockedBytes;
+    public VerbsFabric(long bufferBytes, long connectNanos) {
+        poolBytes = bufferBytes + bufferBytes / 2; // Partly used slabs let the pool grow this far.
         this.connectNanos = connectNanos;
     }
 
@@ -54,6 +58,14 @@ public final class VerbsFabric implements Fabric {
     @Override
     public FabricId id() {
         return FabricId.RDMA;
+    }
+
+    /** Throws if a link to {@code peer} has lately connected and then carried no data. */
+    public synchronized void checkBetterThanTcp(InetAddress peer) throws IOException {
+        if (verbs != null && verbs.failedPaths.hasFailedLately(peer, System.nanoTime())) {
+            throw new IOException("a recent RDMA link to " + peer.getHostAddress()
+                    + " could not carry data: check the MTU of the devices and switches on the way");
+        }
     }
 
     @Override
@@ -91,7 +103,10 @@ public final class VerbsFabric implements Fabric {
             throw new IOException("the node is closed");
         }
         if (verbs == null) {
-            verbs = Verbs.open(lockedBytes);
+            // Links get what the pool leaves, except for half of the direct memory, which the application may need.
+            long spareBytes = Math.min(
+                    RdmaSupport.lockedMemoryLimitBytes() - poolBytes, (DirectMemory.limitBytes() - poolBytes) / 2);
+            verbs = Verbs.open(poolBytes + LINK_BYTES, Math.max(1, spareBytes / LINK_BYTES));
         }
         return verbs;
     }

@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.fabric.verbs;
 
 import com.ibm.disni.verbs.IbvWC;
 import com.ibm.disni.verbs.RdmaCmEvent.EventType;
+import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.ring.Adapter;
 import io.rds4j.transport.internal.ring.QueuePair;
@@ -15,7 +16,10 @@ import org.jspecify.annotations.Nullable;
 
 /** An established, reliable-connected queue pair. A failure is reported only after the frames that came before it. */
 public final class VerbsQueuePair implements QueuePair {
-    /** For each of the two waits in {@link #close}. */
+    /** A few round trips. A close holds up every other link, and a stuck one would use up any longer wait. */
+    private static final long GOODBYE_NANOS = 2_000_000;
+
+    /** The adapter flushes its queues without the peer, so this is rarely used up. */
     private static final long DRAIN_NANOS = 100_000_000;
 
     private static final long DRAIN_NAP_NANOS = 50_000;
@@ -27,7 +31,7 @@ public final class VerbsQueuePair implements QueuePair {
     private final Queues queues;
     private final Shape shape;
     private final Operations operations;
-    private @Nullable Stream stream;
+    private @Nullable Carrier carrier;
     private @Nullable IOException failure;
     private boolean closed;
 
@@ -42,17 +46,12 @@ public final class VerbsQueuePair implements QueuePair {
     }
 
     /** Where to register memory for use with this queue pair. */
-    public Device device() {
+    Device device() {
         return queues.device;
     }
 
-    public Operations operations() {
+    Operations operations() {
         return operations;
-    }
-
-    /** Has the next frame that is posted wait for all earlier reads and atomics. It never overtakes a write anyway. */
-    public void fenceNextFrame() {
-        queues.frames.fenceNext();
     }
 
     @Override
@@ -124,22 +123,32 @@ public final class VerbsQueuePair implements QueuePair {
         closed = true;
         try {
             // The last frame may be a goodbye, which a disconnect would flush.
-            drainUntil(() -> failure != null || isSendQueueEmpty());
+            drainUntil(() -> failure != null || isSendQueueEmpty(), GOODBYE_NANOS);
+            if (carrier != null && queues.frames.hasPathFailed()) {
+                id.verbs.failedPaths.note(carrier.remoteAddress(), System.nanoTime());
+            }
             Cleanup.quietly(id.id::disconnect);
-            drainUntil(() -> isSendQueueEmpty() && queues.receives.isIdle());
+            drainUntil(() -> isSendQueueEmpty() && queues.receives.isIdle(), DRAIN_NANOS);
         } finally {
             queues.close();
             id.close();
-            if (stream != null) {
-                stream.close();
+            if (carrier != null) {
+                carrier.stream().close();
             }
             operations.failOutstanding();
         }
     }
 
     /** Takes over the handshake's TCP connection, whose end shows that the peer's process has gone. */
-    void endWith(Stream handshakeStream) {
-        stream = handshakeStream;
+    void endWith(Carrier handshake) {
+        carrier = handshake;
+    }
+
+    /** Throws if the peer has closed, or written to, a TCP connection that has committed to RDMA. */
+    static void checkSilent(Stream stream) throws IOException {
+        if (stream.isReadable() && stream.read(ByteBuffer.allocate(1)) > 0) {
+            throw new ProtocolException("the peer wrote to the TCP connection of an RDMA link");
+        }
     }
 
     /** Whether the adapter gave back every request before the close destroyed the queues. */
@@ -158,7 +167,7 @@ public final class VerbsQueuePair implements QueuePair {
             if (Operations.isOperation(completion.getWr_id())) {
                 operations.complete(completion.getWr_id(), completion.getStatus());
             } else {
-                long requestId = queues.frames.complete(completion.getWr_id());
+                long requestId = queues.frames.complete(completion.getWr_id(), completion.getStatus());
                 if (succeeded && completions != null) {
                     completions.onSent(requestId);
                 }
@@ -184,19 +193,20 @@ public final class VerbsQueuePair implements QueuePair {
                     throw event.asFailure();
                 }
             }
-            if (stream != null && stream.isReadable() && stream.read(ByteBuffer.allocate(1)) > 0) {
-                throw new ProtocolException("the peer wrote to the TCP connection of an RDMA link");
+            if (carrier != null) {
+                checkSilent(carrier.stream());
             }
         } catch (IOException ending) {
             failure = ending;
         }
     }
 
-    private void drainUntil(BooleanSupplier done) {
+    private void drainUntil(BooleanSupplier done, long limitNanos) {
+        boolean interrupted = false;
         long startNanos = System.nanoTime();
         try {
             while (true) {
-                boolean late = System.nanoTime() - startNanos > DRAIN_NANOS;
+                boolean late = System.nanoTime() - startNanos > limitNanos;
                 noticeEnding();
                 takeSendCompletions(null);
                 while (queues.receiveCompletions.hasNext()) {
@@ -205,10 +215,15 @@ public final class VerbsQueuePair implements QueuePair {
                 if (late || done.getAsBoolean()) {
                     return;
                 }
+                interrupted |= Thread.interrupted(); // Or parking would return at once.
                 LockSupport.parkNanos(DRAIN_NAP_NANOS);
             }
         } catch (IOException deviceIsGone) {
             failure = deviceIsGone;
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 }

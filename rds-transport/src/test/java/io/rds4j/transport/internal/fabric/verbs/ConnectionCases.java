@@ -80,4 +80,17 @@ class ConnectionCases extends BareLink {
         assertThatIOException().isThrownBy(() -> QueuePairEnd.runUntil(() -> false, acceptor));
         assertThat(acceptor.received()).isEmpty();
     }
+
+    @Test
+    void aPathThatFailsItsFirstFullFrameIsRemembered() throws IOException {
+        connect(new Shape(32, 8192, 0, false), new Shape(32, 4096, 0, false));
+        ((VerbsQueuePair) dialler.queuePair()).endWith(wakes.dialler().carrier());
+
+        dialler.post(8192);
+        assertThatIOException().isThrownBy(() -> QueuePairEnd.runUntil(() -> false, dialler));
+        dialler.close();
+
+        assertThat(verbs.failedPaths.hasFailedLately(destination.getAddress(), System.nanoTime()))
+                .isTrue();
+    }
 }

@@ -67,7 +67,6 @@ class OperationCases extends BareLink {
                 .post(outcomes::add);
         operations
                 .compareAndSwap(local, 8, remote.address(16), remote.remoteKey(), 42, 7)
-                .fence()
                 .compareAndSwap(local, 16, remote.address(16), remote.remoteKey(), 42, 9)
                 .post(outcomes::add);
         awaitOutcomes(2);
@@ -77,20 +76,7 @@ class OperationCases extends BareLink {
     }
 
     @Test
-    void aFencedFrameArrivesAfterTheRead() throws IOException {
-        Region remote = grant(Region.Access.READ);
-        there.put(0, QueuePairEnd.payload(2, BYTES));
-
-        operations.read(local, 0, BYTES, remote.address(0), remote.remoteKey()).post(outcomes::add);
-        queuePair.fenceNextFrame();
-        dialler.post(1);
-        QueuePairEnd.runUntil(() -> !acceptor.received().isEmpty(), acceptor);
-
-        assertThat(here).isEqualTo(there);
-    }
-
-    @Test
-    void aRefusedChainIsToldApartFromThoseDroppedWithIt() throws IOException {
+    void aRefusedChainIsDroppedWithThoseAfterIt() throws IOException {
         Region remote = grant(Region.Access.READ);
         here.putLong(0, -1);
 
@@ -99,7 +85,7 @@ class OperationCases extends BareLink {
         assertThatIOException().isThrownBy(() -> QueuePairEnd.runUntil(() -> false, dialler));
         dialler.close();
 
-        assertThat(outcomes).containsExactly(Operations.Outcome.REMOTE_ACCESS_ERROR, Operations.Outcome.DROPPED);
+        assertThat(outcomes).containsExactly(Operations.Outcome.DROPPED, Operations.Outcome.DROPPED);
         assertThat(there.getLong(0)).isZero();
     }
 

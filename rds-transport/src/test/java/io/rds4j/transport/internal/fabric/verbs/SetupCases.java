@@ -12,6 +12,7 @@ import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.QueuePairEnd;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.ProtocolException;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -115,6 +116,43 @@ class SetupCases {
 
         assertThatIOException().isThrownBy(() -> finish(answer));
         answer.close();
+    }
+
+    @Test
+    void aCommitWithoutAConnectionIsAProtocolError() throws IOException {
+        Fabric.Setup answer = answer(offer.message());
+
+        assertThatIOException().isThrownBy(answer::poll).isInstanceOf(ProtocolException.class);
+
+        answer.close();
+    }
+
+    @Test
+    void linksLeaveThePoolItsLockedMemory() throws IOException {
+        int mib = 1024 * 1024;
+        SoftRoce.limitLockedMemory(Integer.toString(12 * mib + 3 * mib / 2)); // The pool at its largest, and one link.
+        VerbsFabric small = new VerbsFabric(8L * mib, Await.DEADLINE.toNanos());
+        Fabric.Setup answer = small.answer(streams.acceptor().carrier(), offer.message());
+        offer.onAnswer(answer.message());
+        List<QueuePair> first = List.of(finish(offer), finish(answer));
+
+        try (TestStream.Pair more = TestStream.connect(SoftRoce.address())) {
+            Fabric.Setup second = dialling.offer(more.dialler().carrier());
+            Fabric.Setup refusing = small.answer(more.acceptor().carrier(), second.message());
+            second.onAnswer(refusing.message());
+            assertThatIOException()
+                    .isThrownBy(() -> finish(second))
+                    .withMessageContainingAll("(limit 1)", "MaxDirectMemorySize");
+            second.close();
+            refusing.close();
+
+            first.forEach(QueuePair::close);
+            Fabric.Setup third = dialling.offer(more.dialler().carrier());
+            Fabric.Setup willing = small.answer(more.acceptor().carrier(), third.message());
+            third.onAnswer(willing.message());
+            List.of(finish(third), finish(willing)).forEach(QueuePair::close);
+        }
+        small.close();
     }
 
     @Test

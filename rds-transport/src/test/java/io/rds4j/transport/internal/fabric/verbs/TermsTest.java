@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.fabric.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import io.rds4j.cong.internal.CongestionMap;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -41,6 +42,9 @@ class TermsTest {
                 ByteBuffer.wrap(good.clone()).put(0, (byte) 2).array(),
                 ByteBuffer.wrap(good.clone()).putChar(17, (char) 16).array(),
                 ByteBuffer.wrap(good.clone()).putChar(17, (char) 33).array(),
+                ByteBuffer.wrap(good.clone())
+                        .putInt(19, CongestionMap.MAX_BYTES - 1)
+                        .array(),
                 ByteBuffer.wrap(good.clone()).putInt(19, -1).array());
 
         for (byte[] terms : bad) {

@@ -51,6 +51,16 @@ class VerbsQueuePairCases extends QueuePairContract {
     }
 
     @Test
+    void closingKeepsAnInterrupt() throws IOException {
+        dialler.post(repeat(depth(), frameBytes()));
+        Thread.currentThread().interrupt();
+
+        dialler.close();
+
+        assertThat(Thread.interrupted()).isTrue();
+    }
+
+    @Test
     void endsWithItsTcpConnection() {
         dialler.arm();
         acceptor.stream().close();
