@@ -3,13 +3,13 @@ package io.rds4j;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.internal.Cleanup;
-import io.rds4j.internal.DirectMemory;
 import io.rds4j.internal.Durations;
 import io.rds4j.internal.FilteredPeer;
 import io.rds4j.internal.NodeProperties;
 import io.rds4j.internal.OpenNode;
 import io.rds4j.internal.Ping;
 import io.rds4j.internal.Snapshots;
+import io.rds4j.transport.internal.buffer.DirectMemory;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.linux.LinuxDialect;
 import io.rds4j.transport.internal.node.AllowList;

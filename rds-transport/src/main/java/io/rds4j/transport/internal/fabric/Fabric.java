@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.fabric;
 
 import io.rds4j.transport.internal.ring.QueuePair;
 import java.io.IOException;
+import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,9 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Fabric {
     FabricId id();
+
+    /** Throws if TCP is likely to serve {@code peer} better for now. It is asked only where both ends allow TCP. */
+    default void checkBetterThanTcp(InetAddress peer) throws IOException {}
 
     /** Begins a set-up as the dialler. */
     Setup offer(Carrier carrier) throws IOException;

@@ -124,10 +124,17 @@ final class FabricChoice {
         if (!handshake.peerAllows(fabric.code())) {
             throw new IOException("the acceptor's settings exclude it");
         }
+        checkBetterThanTcp(candidate);
         Fabric.Setup offered = candidate.offer(carrier);
         setup = offered;
         answered = false;
         channel.send(new Greeting.Offer(fabric.code(), offered.message()));
+    }
+
+    private void checkBetterThanTcp(Fabric candidate) throws IOException {
+        if (fabrics.allowsTcp() && handshake.peerAllows(FabricId.TCP.code())) {
+            candidate.checkBetterThanTcp(carrier.remoteAddress());
+        }
     }
 
     private void onAnswer(Greeting.Answer answer) {
@@ -171,6 +178,7 @@ final class FabricChoice {
                     .orElseThrow(() -> new IOException("that fabric is not on offer"));
             untried.remove(offered);
             fabric = offered.id();
+            checkBetterThanTcp(offered);
             Fabric.Setup answer = offered.answer(carrier, offer.details());
             setup = answer;
             channel.send(new Greeting.Answer(answer.message()));

@@ -61,6 +61,7 @@ public final class VerbsFabric implements Fabric {
     }
 
     /** Throws if a link to {@code peer} has lately connected and then carried no data. */
+    @Override
     public synchronized void checkBetterThanTcp(InetAddress peer) throws IOException {
         if (verbs != null && verbs.failedPaths.hasFailedLately(peer, System.nanoTime())) {
             throw new IOException("a recent RDMA link to " + peer.getHostAddress()
