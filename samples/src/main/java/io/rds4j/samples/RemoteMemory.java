@@ -35,7 +35,7 @@ public final class RemoteMemory {
             ByteBuffer keys = ByteBuffer.allocate(2 * MemoryKey.BYTES)
                     .put(block.grantOnce(0, BLOCK_BYTES, Access.READ).encode())
                     .put(counterKey.encode());
-            owner.send(keys.flip(), peer.getLocalSocketAddress());
+            owner.send(keys.flip(), new InetSocketAddress(peer.getLocalAddress(), peer.getLocalPort()));
 
             useKeys(peer);
 

@@ -150,7 +150,7 @@ class RdmaFramesTest implements Host, Endpoint.Observer {
 
     @Override
     public void dial(Dial dial) {
-        dialect.dial(dial);
+        path.onDial(dial); // The dialect would first listen on an adapter, and there is none.
     }
 
     @Override
