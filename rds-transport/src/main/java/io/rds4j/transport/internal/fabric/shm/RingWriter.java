@@ -1,13 +1,10 @@
 package io.rds4j.transport.internal.fabric.shm;
 
-import static java.util.Objects.requireNonNull;
-
-import io.rds4j.transport.internal.ring.QueuePair;
+import io.rds4j.transport.internal.fabric.PostedRequests;
 import io.rds4j.transport.internal.ring.WorkRequest;
 import io.rds4j.transport.internal.wire.Header;
 import java.net.ProtocolException;
 import org.agrona.concurrent.UnsafeBuffer;
-import org.jspecify.annotations.Nullable;
 
 /** Copies posted requests into a ring. Those that find no room wait, in order, until the reader releases some. */
 final class RingWriter {
@@ -15,47 +12,30 @@ final class RingWriter {
     private final UnsafeBuffer memory;
     private final SleepFlag readerFlag;
     private final Doorbell doorbell;
+    private final PostedRequests posted;
     private long position;
 
     /** The reader's released position when we last looked, which is only when the ring seemed full. */
     private long released;
 
-    private @Nullable WorkRequest firstUnwritten;
-    private int unwritten;
-    private @Nullable WorkRequest firstUnreported;
-    private int unreported;
-
-    RingWriter(Ring ring, Doorbell doorbell) {
+    RingWriter(Ring ring, Doorbell doorbell, PostedRequests posted) {
+        this.posted = posted;
         this.ring = ring;
         this.doorbell = doorbell;
         memory = ring.memory();
         readerFlag = ring.readerFlag();
     }
 
-    void add(WorkRequest first, int count) {
-        if (unwritten == 0) {
-            firstUnwritten = first;
-        }
-        if (unwritten + unreported == 0) {
-            firstUnreported = first;
-        }
-        unwritten += count;
-    }
-
     boolean hasUnwritten() {
-        return unwritten > 0;
-    }
-
-    boolean hasCompletions() {
-        return unreported > 0;
+        return posted.unwritten() > 0;
     }
 
     boolean canWrite() throws ProtocolException {
-        if (unwritten == 0) {
+        if (!hasUnwritten()) {
             return false;
         }
         int recordBytes =
-                Ring.recordBytes(Header.BYTES + requireNonNull(firstUnwritten).payloadLength());
+                Ring.recordBytes(Header.BYTES + posted.firstUnwritten().payloadLength());
         long end = startOfRecord(recordBytes) + recordBytes + Ring.LEAD_BYTES;
         return end - released <= Ring.BYTES || end - refreshReleased() <= Ring.BYTES;
     }
@@ -64,25 +44,11 @@ final class RingWriter {
     void write() throws ProtocolException {
         long start = position;
         while (canWrite()) {
-            WorkRequest request = requireNonNull(firstUnwritten);
-            append(request);
-            firstUnwritten = request.next();
-            unwritten--;
-            unreported++;
+            append(posted.firstUnwritten());
+            posted.onWritten();
         }
         if (position != start && readerFlag.claimSleeper()) {
             doorbell.ring();
-        }
-    }
-
-    /** A request is complete once it is in the ring. */
-    void report(QueuePair.Completions completions) {
-        for (; unreported > 0; unreported--) {
-            WorkRequest request = requireNonNull(firstUnreported);
-            firstUnreported = request.next();
-            if (request.isSignalled()) {
-                completions.onSent(request.id());
-            }
         }
     }
 

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.fabric.shm;
 
+import io.rds4j.transport.internal.fabric.PostedRequests;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.WorkRequest;
@@ -14,6 +15,7 @@ final class ShmQueuePair implements QueuePair {
     private final Doorbell doorbell;
     private final RingReader reader;
     private final RingWriter writer;
+    private final PostedRequests posted = new PostedRequests();
     private final SleepFlag awaitingFrames;
     private final SleepFlag awaitingRoom;
 
@@ -22,7 +24,7 @@ final class ShmQueuePair implements QueuePair {
         this.memory = memory;
         doorbell = new Doorbell(stream);
         reader = new RingReader(incoming, doorbell);
-        writer = new RingWriter(outgoing, doorbell);
+        writer = new RingWriter(outgoing, doorbell, posted);
         awaitingFrames = incoming.readerFlag();
         awaitingRoom = outgoing.writerFlag();
     }
@@ -39,7 +41,7 @@ final class ShmQueuePair implements QueuePair {
 
     @Override
     public void postSends(WorkRequest first, int count) throws IOException {
-        writer.add(first, count);
+        posted.add(first, count);
         write();
     }
 
@@ -51,7 +53,7 @@ final class ShmQueuePair implements QueuePair {
         if (writer.hasUnwritten()) {
             write();
         }
-        writer.report(completions);
+        posted.report(completions);
     }
 
     @Override
@@ -75,7 +77,7 @@ final class ShmQueuePair implements QueuePair {
             if (writer.hasUnwritten()) {
                 awaitingRoom.announce();
             }
-            return reader.isEmpty() && !writer.canWrite() && !writer.hasCompletions() && doorbell.isQuiet();
+            return reader.isEmpty() && !writer.canWrite() && !posted.hasCompletions() && doorbell.isQuiet();
         } catch (InternalError fault) {
             throw LinkMemory.truncated(fault);
         }

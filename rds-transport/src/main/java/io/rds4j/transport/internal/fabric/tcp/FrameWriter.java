@@ -1,9 +1,7 @@
 package io.rds4j.transport.internal.fabric.tcp;
 
-import static java.util.Objects.requireNonNull;
-
+import io.rds4j.transport.internal.fabric.PostedRequests;
 import io.rds4j.transport.internal.fabric.Stream;
-import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.WorkRequest;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
@@ -11,7 +9,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.agrona.concurrent.UnsafeBuffer;
-import org.jspecify.annotations.Nullable;
 
 /** Writes posted requests to a stream, all that are waiting in one gathering write. */
 final class FrameWriter {
@@ -19,56 +16,29 @@ final class FrameWriter {
 
     private final Stream stream;
     private final TcpBuffers shared;
-    private @Nullable WorkRequest oldest;
-    private int unwritten;
+    private final PostedRequests posted;
     private int oldestWrittenBytes;
-    private @Nullable WorkRequest firstUnreported;
-    private int unreported;
 
-    FrameWriter(Stream stream, TcpBuffers shared) {
+    FrameWriter(Stream stream, TcpBuffers shared, PostedRequests posted) {
+        this.posted = posted;
         this.stream = stream;
         this.shared = shared;
     }
 
-    void add(WorkRequest first, int count) {
-        if (unwritten == 0) {
-            oldest = first;
-        }
-        if (unwritten + unreported == 0) {
-            firstUnreported = first;
-        }
-        unwritten += count;
-    }
-
     boolean canWrite() {
-        return unwritten > 0 && !stream.isWriteBlocked();
-    }
-
-    boolean hasCompletions() {
-        return unreported > 0;
+        return posted.unwritten() > 0 && !stream.isWriteBlocked();
     }
 
     void write() throws IOException {
         while (canWrite()) {
-            WorkRequest first = requireNonNull(oldest);
-            int frames = Math.min(unwritten, TcpBuffers.MAX_FRAMES_PER_WRITE);
+            WorkRequest first = posted.firstUnwritten();
+            int frames = Math.min(posted.unwritten(), TcpBuffers.MAX_FRAMES_PER_WRITE);
             int pieces = gather(first, frames);
             try {
                 skipWritten();
-                advance(first, stream.write(shared.gather, pieces));
+                advance(stream.write(shared.gather, pieces));
             } finally {
                 returnViews(first, frames, pieces);
-            }
-        }
-    }
-
-    /** A request is complete once the kernel has its last byte. */
-    void report(QueuePair.Completions completions) {
-        for (; unreported > 0; unreported--) {
-            WorkRequest request = requireNonNull(firstUnreported);
-            firstUnreported = request.next();
-            if (request.isSignalled()) {
-                completions.onSent(request.id());
             }
         }
     }
@@ -109,16 +79,13 @@ final class FrameWriter {
         }
     }
 
-    private void advance(WorkRequest first, long writtenBytes) {
+    private void advance(long writtenBytes) {
         long left = oldestWrittenBytes + writtenBytes;
-        WorkRequest request = first;
-        while (unwritten > 0 && left >= LEAD_BYTES + request.payloadLength()) {
-            left -= LEAD_BYTES + request.payloadLength();
-            request = request.next();
-            unwritten--;
-            unreported++;
+        while (posted.unwritten() > 0
+                && left >= LEAD_BYTES + posted.firstUnwritten().payloadLength()) {
+            left -= LEAD_BYTES + posted.firstUnwritten().payloadLength();
+            posted.onWritten();
         }
-        oldest = request;
         oldestWrittenBytes = (int) left;
     }
 

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.fabric.tcp;
 
+import io.rds4j.transport.internal.fabric.PostedRequests;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.WorkRequest;
@@ -20,6 +21,7 @@ public final class TcpQueuePair implements QueuePair {
     private final Stream stream;
     private final FrameReader reader;
     private final FrameWriter writer;
+    private final PostedRequests posted = new PostedRequests();
     private final int depth;
     private final int frameBytes;
     private @Nullable IOException writeFailure;
@@ -30,7 +32,7 @@ public final class TcpQueuePair implements QueuePair {
         this.depth = depth;
         this.frameBytes = frameBytes;
         reader = new FrameReader(stream, shared, Header.BYTES + frameBytes);
-        writer = new FrameWriter(stream, shared);
+        writer = new FrameWriter(stream, shared, posted);
     }
 
     @Override
@@ -45,7 +47,7 @@ public final class TcpQueuePair implements QueuePair {
 
     @Override
     public void postSends(WorkRequest first, int count) {
-        writer.add(first, count);
+        posted.add(first, count);
         write();
     }
 
@@ -55,7 +57,7 @@ public final class TcpQueuePair implements QueuePair {
     @Override
     public void pollSends(Completions completions) {
         write();
-        writer.report(completions);
+        posted.report(completions);
     }
 
     @Override
@@ -70,7 +72,7 @@ public final class TcpQueuePair implements QueuePair {
     @Override
     public boolean arm() {
         // The selector needs no arming, but it does not know what TLS has buffered.
-        return writeFailure == null && !stream.isReadable() && !writer.canWrite() && !writer.hasCompletions();
+        return writeFailure == null && !stream.isReadable() && !writer.canWrite() && !posted.hasCompletions();
     }
 
     @Override
