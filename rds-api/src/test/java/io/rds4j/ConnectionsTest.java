@@ -90,6 +90,7 @@ class ConnectionsTest {
                         .anyMatch(connection -> connection.pausedDestinations().contains(Nodes.addressOf(stalled))));
 
         Nodes.send(sender, Nodes.addressOf(healthy), "past it");
+        assertThat(left.ping(Nodes.addressOf(stalled), Await.DEADLINE)).isPositive();
 
         assertThat(Nodes.receive(healthy).text()).isEqualTo("past it");
         assertThat(right.stats().sockets())

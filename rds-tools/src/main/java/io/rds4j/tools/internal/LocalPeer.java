@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /** The passive side of {@code rds stress --local}: a child process, and its main method. */
@@ -18,6 +19,9 @@ final class LocalPeer implements AutoCloseable {
     private static final int LISTENING = 0;
 
     private static final long EXIT_SECONDS = 30;
+
+    /** Success, Ctrl-C and termination. */
+    private static final Set<Integer> ORDERLY_EXITS = Set.of(0, 130, 143);
 
     private final Process process;
 
@@ -75,7 +79,7 @@ final class LocalPeer implements AutoCloseable {
         process.onExit()
                 .completeOnTimeout(process, EXIT_SECONDS, TimeUnit.SECONDS)
                 .join();
-        if (process.isAlive() || process.exitValue() == 1) {
+        if (process.isAlive() || !ORDERLY_EXITS.contains(process.exitValue())) {
             throw new IOException("the local peer did not end well: see its message above");
         }
     }

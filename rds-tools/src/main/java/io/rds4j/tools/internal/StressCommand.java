@@ -107,7 +107,7 @@ final class StressCommand implements Callable<Integer> {
     }
 
     private void serve() throws IOException {
-        Stream.of("-t", "-d", "-T", "-q", "-a", "-D", "-o", "-v")
+        Stream.of("-t", "-d", "-T", "-q", "-a", "-D", "-o", "-v", "--reset")
                 .filter(output.command.commandLine().getParseResult()::hasMatchedOption)
                 .forEach(flag ->
                         check(false, flag + " is for the active side: add -s HOST or --local, or leave it out"));

@@ -69,8 +69,15 @@ public final class Run implements AutoCloseable {
         tally.roundTrips.reset();
         Tally.Sample first = tally.sample();
         Tally.Sample last = first;
+        int quietSeconds = 0;
         for (long second = 1; !over && (seconds == 0 || second <= seconds); second++) {
+            long before = tally.messagesReceived();
             passTimeUntil(first.nanos() + second * SECOND_NANOS);
+            quietSeconds = tally.messagesReceived() == before ? quietSeconds + 1 : 0;
+            if (quietSeconds > PATIENCE_SECONDS) {
+                throw new IOException(
+                        "nothing has arrived for " + PATIENCE_SECONDS + " s: is the peer's host still up?");
+            }
             if (!over) {
                 Tally.Sample now = tally.sample();
                 rows.accept(now.since(last, control.plan()));

@@ -152,8 +152,11 @@ public final class Flow {
         return route == null ? null : route.connection();
     }
 
+    /** A ping is for the node, whichever port it names. */
     boolean isPaused() {
-        return route != null && route.connection().isPaused(route.port());
+        return route != null
+                && endpoint.address().getPort() != Endpoint.PING_PORT
+                && route.connection().isPaused(route.port());
     }
 
     /** Gives the connection its next message, or null if the flow is paused, moving or empty. */

@@ -49,6 +49,11 @@ final class Barriers {
         return NONE;
     }
 
+    /** Whether another ping would push out one whose pong may be on its way. */
+    boolean isFull() {
+        return next - oldest == CAPACITY;
+    }
+
     boolean isEmpty() {
         return oldest == next;
     }

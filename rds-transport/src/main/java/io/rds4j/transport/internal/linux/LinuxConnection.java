@@ -332,7 +332,7 @@ final class LinuxConnection extends Connection {
 
     /** Unless someone is waiting, one barrier at a time will do, at the end of a burst. */
     private boolean isBarrierDue() {
-        return barrierDue || (uncovered && barriers.isEmpty() && !outbound.hasWaitingFlows());
+        return (barrierDue && !barriers.isFull()) || (uncovered && barriers.isEmpty() && !outbound.hasWaitingFlows());
     }
 
     private boolean isAckOnly(Header header) {

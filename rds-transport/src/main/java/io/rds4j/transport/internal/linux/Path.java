@@ -174,6 +174,7 @@ final class Path {
 
     /** Ends the attempt that is under way. A call that waits is kept, as it may hold what a kernel will not resend. */
     void abortSetups(String reason) {
+        useAttemptIfEstablished();
         closeAttempt();
         if (!connection.isUp()) {
             onFailed(Dial.Outcome.failed(reason));
@@ -258,7 +259,9 @@ final class Path {
             askedNanos = Math.min(askedNanos, heardNanos);
             finishDeadlineNanos = finishDeadlineNanos == Timers.NEVER ? Timers.NEVER : now + limits.silenceNanos();
             connection.repeatMap();
-        } else if (now >= finishDeadlineNanos) {
+        } else if (now >= finishDeadlineNanos
+                && (now - heardNanos >= limits.silenceNanos()
+                        || now - finishDeadlineNanos >= limits.deliveryTimeoutNanos())) {
             connection.dropLink("the peer did not close its end");
         } else if (askedNanos > heardNanos) {
             if (now - askedNanos >= limits.silenceNanos() - limits.heartbeatNanos()) {
@@ -307,6 +310,18 @@ final class Path {
         List<Dial> taken = List.copyOf(dials);
         dials.clear();
         return taken;
+    }
+
+    /** A kernel starts to send as soon as TCP is established, and never sends that again. */
+    private void useAttemptIfEstablished() {
+        try {
+            Link link = attempt == null || forgotten ? null : attempt.poll();
+            if (link != null) {
+                use(link);
+            }
+        } catch (IOException neverEstablished) {
+            // It is about to be closed anyway.
+        }
     }
 
     private void closeAttempt() {

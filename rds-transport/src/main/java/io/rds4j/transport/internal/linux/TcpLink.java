@@ -200,14 +200,18 @@ final class TcpLink implements Link {
         return batched > 0 && ending == null && !stream.isWriteBlocked();
     }
 
-    private boolean fillBatch() throws IOException {
-        while (!finishing
-                && batched < BATCH_MESSAGES
-                && batchBytes < BATCH_BYTES
-                && connection.nextMessage(batch[batched])) {
-            batchBytes += Header.BYTES + batch[batched++].header().length();
+    private boolean fillBatch() {
+        try {
+            while (!finishing
+                    && batched < BATCH_MESSAGES
+                    && batchBytes < BATCH_BYTES
+                    && connection.nextMessage(batch[batched])) {
+                batchBytes += Header.BYTES + batch[batched++].header().length();
+            }
+        } catch (IOException noMemoryForTheMap) {
+            onWriteFailed(noMemoryForTheMap);
         }
-        return batched > 0;
+        return batched > 0 && ending == null;
     }
 
     private void write() {

@@ -1,7 +1,7 @@
 package io.rds4j.transport.internal.fabric.verbs;
 
-import io.rds4j.transport.internal.buffer.DirectMemory;
 import io.rds4j.transport.internal.fabric.Carrier;
+import io.rds4j.transport.internal.fabric.DirectMemory;
 import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.FabricId;
 import java.io.IOException;

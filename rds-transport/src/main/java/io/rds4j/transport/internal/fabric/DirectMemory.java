@@ -1,4 +1,4 @@
-package io.rds4j.transport.internal.buffer;
+package io.rds4j.transport.internal.fabric;
 
 import java.lang.management.ManagementFactory;
 
