@@ -1,6 +1,6 @@
 package io.rds4j.benchmarks;
 
-import io.rds4j.benchmarks.contender.Shape;
+import io.rds4j.benchmarks.workload.Figure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,6 +27,9 @@ public final class Benchmark implements Callable<Integer> {
     /** Several, so that the code that ends a round is compiled too. */
     private static final int WARM_UP_ROUNDS = 4;
 
+    private static final int MAX_WARM_UP_ROUNDS = 5 * WARM_UP_ROUNDS;
+    private static final double QUIET_JIT_CORES = 0.1;
+
     @Option(names = "--rows", split = ",", paramLabel = "NAME", description = "Default: all.")
     List<String> rowNames = new ArrayList<>();
 
@@ -39,7 +42,10 @@ public final class Benchmark implements Callable<Integer> {
     @Option(names = "--seconds", paramLabel = "S", description = "Length of a round. Default: ${DEFAULT-VALUE}.")
     double seconds = 0.5;
 
-    @Option(names = "--warm-up", paramLabel = "S", description = "Thrice that for TLS. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--warm-up",
+            paramLabel = "S",
+            description = "Up to five times that while the JIT is busy. Default: ${DEFAULT-VALUE}.")
     double warmUpSeconds = 2;
 
     @Option(names = "-J", paramLabel = "FLAG", description = "For each child JVM; {side} becomes sender or receiver.")
@@ -104,11 +110,7 @@ public final class Benchmark implements Callable<Integer> {
             runs.add(run);
             run.attempt(() -> {
                 run.pair().start(row, entry, jvmFlags, scratch);
-                // The JDK's ciphers reach their speed late.
-                int warmUps = WARM_UP_ROUNDS * (entry.shape().has(Shape.Trait.MUTUAL_TLS) ? 3 : 1);
-                for (int left = warmUps; left > 0 && warmUpSeconds > 0; left--) {
-                    run.pair().round(left > 1 ? Child.WARM_UP : Child.MEASURE, warmUpSeconds / WARM_UP_ROUNDS);
-                }
+                warmUp(run.pair());
             });
         }
         List<Result> results = runs.stream().map(Run::result).toList();
@@ -123,6 +125,21 @@ public final class Benchmark implements Callable<Integer> {
             run.pair().awaitExit();
         }
         return results;
+    }
+
+    /** Goes on until the compilers are quiet: where every core is in use, they take their time from the contender. */
+    private void warmUp(Pair pair) throws IOException, InterruptedException {
+        int quietRounds = 0;
+        for (int round = 1; warmUpSeconds > 0 && round <= MAX_WARM_UP_ROUNDS; round++) {
+            double compiling = pair.round(
+                            round < WARM_UP_ROUNDS ? Child.WARM_UP : Child.MEASURE, warmUpSeconds / WARM_UP_ROUNDS)
+                    .getOrDefault(Figure.COMPILING, 0.0);
+            quietRounds = compiling < QUIET_JIT_CORES ? quietRounds + 1 : 0;
+            // Two, since a compilation is counted only when it ends.
+            if (round >= WARM_UP_ROUNDS && quietRounds >= 2) {
+                return;
+            }
+        }
     }
 
     private interface Step {
@@ -177,7 +194,7 @@ public final class Benchmark implements Callable<Integer> {
     private String setting() {
         return String.format(
                 Locale.ROOT,
-                "Java %s, %s %s, %d cores. Medians of %d interleaved rounds of %s s, after %s s of warm-up.%s\n\n",
+                "Java %s, %s %s, %d cores. Medians of %d interleaved rounds of %s s, after %s s or more of warm-up.%s\n\n",
                 System.getProperty("java.version"),
                 System.getProperty("os.name"),
                 System.getProperty("os.arch"),

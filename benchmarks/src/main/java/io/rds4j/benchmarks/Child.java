@@ -3,14 +3,17 @@ package io.rds4j.benchmarks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rds4j.benchmarks.contender.Endpoint;
+import io.rds4j.benchmarks.workload.Figure;
 import io.rds4j.benchmarks.workload.Meters;
 import io.rds4j.benchmarks.workload.Traffic;
 import io.rds4j.benchmarks.workload.Workload;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
+import java.util.EnumMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Collectors;
@@ -64,13 +67,17 @@ final class Child {
         System.out.println(ANSWER + endpoint.address());
         endpoint.connect(commands.take());
         var traffic = new Traffic(endpoint, entry.shape(), sender, baselineBytes);
+        var compiler = ManagementFactory.getCompilationMXBean();
         System.out.println(ANSWER + "connected");
         while (true) {
             String[] command = commands.take().split(" ", 2);
             Workload workload = command[0].equals(WARM_UP) ? entry.workload().warmUp() : entry.workload();
-            String figures = traffic.round(workload, Long.parseLong(command[1])).entrySet().stream()
-                    .map(Object::toString)
-                    .collect(Collectors.joining(" "));
+            long roundNanos = Long.parseLong(command[1]);
+            long compiledMillis = compiler.getTotalCompilationTime();
+            var measured = new EnumMap<Figure, Double>(Figure.class);
+            measured.putAll(traffic.round(workload, roundNanos));
+            measured.put(Figure.COMPILING, (compiler.getTotalCompilationTime() - compiledMillis) * 1e6 / roundNanos);
+            String figures = measured.entrySet().stream().map(Object::toString).collect(Collectors.joining(" "));
             System.out.println(ANSWER + figures);
         }
     }

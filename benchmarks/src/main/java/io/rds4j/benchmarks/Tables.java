@@ -15,7 +15,7 @@ final class Tables {
     static String figures(Outcome outcome) {
         Row row = outcome.row();
         var figures = new ArrayList<>(row.figures());
-        figures.addAll(List.of(Figure.SENDER_CPU, Figure.RECEIVER_CPU));
+        figures.addAll(List.of(Figure.SENDER_CPU, Figure.RECEIVER_CPU, Figure.COMPILING));
         var heading = new ArrayList<>(List.of("contender"));
         figures.forEach(figure -> heading.add(figure.heading()));
         heading.add(2, "range");

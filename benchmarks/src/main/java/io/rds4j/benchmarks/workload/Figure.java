@@ -14,6 +14,8 @@ public enum Figure {
     LOST("% lost"),
     SENDER_CPU("sender cores"),
     RECEIVER_CPU("receiver cores"),
+    /** Time in the JIT compilers of both JVMs, over the round's. */
+    COMPILING("JIT cores"),
     /** How many arrived at the receiver, which other figures are divided by. */
     DATAGRAMS("datagrams");
 
