@@ -3,17 +3,15 @@ package io.rds4j.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.buffer.SpinLock;
-import io.rds4j.transport.internal.core.Message;
 import java.lang.ref.WeakReference;
 import java.net.DatagramPacket;
-import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Map;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fills packets, and remembers how much each could hold.
+ * Remembers how much each packet could hold.
  *
  * <p>The JDK's socket shortens a packet's length and keeps its capacity, which has no getter. We can only set both, so
  * a reused packet would shrink with each short datagram. We therefore note the capacity of each packet that we
@@ -23,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * notes go into a ring, and reach the table only when a packet turns up that could be one of them.
  */
 final class PacketCapacities {
+    static final int UNKNOWN = -1;
+
     private static final int RING_NOTES = 8192;
     private static final int NOTES_PER_PACKET = 4;
 
@@ -39,55 +39,42 @@ final class PacketCapacities {
     /** This socket's latest, which is nearly always the one that is needed. */
     private @Nullable Note last;
 
-    /** Copies a datagram, or as much of it as fits, and returns how much that was. */
-    int fill(DatagramPacket packet, Message message, int sourceOffset, int length) {
-        byte[] data;
-        int offset;
-        int visibleLength;
-        synchronized (packet) {
-            data = packet.getData();
-            offset = packet.getOffset();
-            visibleLength = packet.getLength();
-            // A datagram that leaves the length as it is needs nothing looked up or noted.
-            if (length == visibleLength) {
-                copy(message, sourceOffset, packet, data, offset, length);
-                return length;
-            }
-        }
-        // Not under the packet's monitor, which taking its hash code would inflate.
-        int capacity = capacityOf(packet, data, offset, visibleLength);
-        int copied = Math.min(length, capacity);
-        if (copied < capacity || capacity != visibleLength) {
-            note(packet, data, offset, capacity, copied);
-        }
-        synchronized (packet) {
-            copy(message, sourceOffset, packet, data, offset, copied);
-            packet.setLength(copied);
-        }
-        return copied;
-    }
-
-    private static void copy(
-            Message message, int sourceOffset, DatagramPacket packet, byte[] data, int offset, int length) {
-        message.read(sourceOffset, data, offset, length);
-        InetSocketAddress source = message.source();
-        packet.setAddress(source.getAddress());
-        packet.setPort(source.getPort());
-    }
-
-    private int capacityOf(DatagramPacket packet, byte[] data, int offset, int length) {
-        if (length == data.length - offset || !LENGTHS_LEFT[length & (LENGTHS_LEFT.length - 1)]) {
-            return length;
+    /**
+     * The capacity that {@code packet} has for a datagram of {@code length} bytes, or {@link #UNKNOWN} if that takes
+     * {@link #lookUpCapacity}. The caller holds the packet's monitor.
+     */
+    int capacityOf(DatagramPacket packet, int length) {
+        int visibleLength = packet.getLength();
+        byte[] data = packet.getData();
+        int offset = packet.getOffset();
+        if (length == visibleLength
+                || visibleLength == data.length - offset
+                || !LENGTHS_LEFT[visibleLength & (LENGTHS_LEFT.length - 1)]) {
+            return visibleLength;
         }
         Note note = last;
-        if (note == null || !note.refersTo(packet) || !note.describes(data, offset, length)) {
-            note = lookUp(packet, data, offset, length);
-            if (note == null) {
-                return length;
-            }
-            last = note;
+        return note != null && note.refersTo(packet) && note.describes(data, offset, visibleLength)
+                ? note.capacity
+                : UNKNOWN;
+    }
+
+    /** Not under the packet's monitor, which taking its hash code would inflate. */
+    int lookUpCapacity(DatagramPacket packet) {
+        int visibleLength = packet.getLength();
+        Note note = lookUp(packet, packet.getData(), packet.getOffset(), visibleLength);
+        if (note == null) {
+            return visibleLength;
         }
+        last = note;
         return note.capacity;
+    }
+
+    /** Changes the length of a packet whose monitor the caller holds. */
+    void setLength(DatagramPacket packet, int capacity, int length) {
+        if (length != packet.getLength()) {
+            note(packet, packet.getData(), packet.getOffset(), capacity, length);
+            packet.setLength(length);
+        }
     }
 
     private void note(DatagramPacket packet, byte[] data, int offset, int capacity, int length) {

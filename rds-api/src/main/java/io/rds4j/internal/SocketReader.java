@@ -41,11 +41,18 @@ public final class SocketReader implements Awaited {
     public void receive(DatagramPacket packet, long timeoutNanos) throws IOException {
         Message message = lockNext(timeoutNanos);
         try {
-            int length = inbox.length(message);
-            if (capacities.fill(packet, message, inbox.offset(message), length) < length) {
-                node.engine().counters().addAtomically(Counter.DATAGRAMS_TRUNCATED, 1);
+            // Taking the monitor is most of the cost, so it is taken once, and all the work overlaps inside it.
+            synchronized (packet) {
+                int capacity = capacities.capacityOf(packet, inbox.length(message));
+                if (capacity != PacketCapacities.UNKNOWN) {
+                    fill(packet, capacity, message);
+                    return;
+                }
             }
-            inbox.consume(message, length);
+            int capacity = capacities.lookUpCapacity(packet);
+            synchronized (packet) {
+                fill(packet, capacity, message);
+            }
         } finally {
             inbox.unlock();
         }
@@ -108,6 +115,23 @@ public final class SocketReader implements Awaited {
     @Override
     public Waiters waiters() {
         return inbox.waiters();
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void fill(DatagramPacket packet, int capacity, Message message) {
+        int length = inbox.length(message);
+        int copied = Math.min(length, capacity);
+        InetSocketAddress source = message.source();
+        if (packet.getAddress() != source.getAddress()) { // Under G1, storing a reference in an old object is a fence.
+            packet.setAddress(source.getAddress());
+        }
+        packet.setPort(source.getPort());
+        capacities.setLength(packet, capacity, copied);
+        message.read(inbox.offset(message), packet.getData(), packet.getOffset(), copied);
+        inbox.consume(message, length);
+        if (copied < length) {
+            node.engine().counters().addAtomically(Counter.DATAGRAMS_TRUNCATED, 1);
+        }
     }
 
     private Message lockNext(long timeoutNanos) throws IOException {
