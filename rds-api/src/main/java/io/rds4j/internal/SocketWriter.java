@@ -33,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 public final class SocketWriter {
     private static final int CACHED_FLOWS = 256;
 
+    /** A steady sender that is catching up looks like a burst for a send or two, and must not then be batched. */
+    private static final int WATCHED_SENDS = 8;
+
     private final BoundSocket socket;
     private final OpenNode node;
     private final Endpoint endpoint;
@@ -44,6 +47,9 @@ public final class SocketWriter {
 
     /** Spares a send the engine's turn and an address object. A flow that is pushed out is looked up again. */
     private final AtomicReferenceArray<@Nullable Flow> cache = new AtomicReferenceArray<>(CACHED_FLOWS);
+
+    /** How many more sends of this batch look at the clock. Races on it are harmless. */
+    private int watchedSendsLeft;
 
     SocketWriter(BoundSocket socket, OpenNode node) {
         this.socket = socket;
@@ -64,8 +70,13 @@ public final class SocketWriter {
             flow = lookUp(address, port);
         }
         Backlog.Outcome outcome = flow.backlog().append(data, offset, length);
-        if (outcome != Backlog.Outcome.JOINED && !persist(outcome, flow, data, offset, length, timeoutNanos)) {
-            return false;
+        if (outcome != Backlog.Outcome.JOINED) {
+            if (!persist(outcome, flow, data, offset, length, timeoutNanos)) {
+                return false;
+            }
+        } else if (watchedSendsLeft > 0) {
+            watchedSendsLeft--;
+            loop.onEarlyInBatch(length);
         }
         if (node.isExiting()) {
             node.lingerAtExit(socket);
@@ -139,7 +150,8 @@ public final class SocketWriter {
                     return true;
                 }
                 case FIRST -> {
-                    loop.onFirstOfBatch();
+                    watchedSendsLeft = WATCHED_SENDS;
+                    loop.onEarlyInBatch(length);
                     return true;
                 }
                 case BATCH_FULL -> loop.onBatchFull();

@@ -194,6 +194,11 @@ public final class Engine {
         return polled.size() < linkCount || polled.isEmpty();
     }
 
+    /** Whether the busiest link is being polled without system calls, so that one would be a noticeable pause. */
+    public boolean isPollingCheaply() {
+        return busiest != null && busiest.polled && busiest.pollsCheaply();
+    }
+
     /** Whether some link is being polled, so that its fabric need not wake anyone. */
     public boolean hasPolledLinks() {
         return !polled.isEmpty();

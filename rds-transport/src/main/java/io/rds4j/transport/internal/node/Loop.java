@@ -17,9 +17,13 @@ import java.util.function.Supplier;
 public final class Loop {
     private static final long TICK_NANOS = 1_000_000;
     private static final long NAP_NANOS = 50_000;
+    private static final long CHEAP_SELECT_PERIOD_NANOS = 20_000;
     private static final long LONG_AGO = Long.MIN_VALUE / 2;
-    private static final long MIN_LONE_GAP_NANOS = 1_000;
-    private static final long MAX_LONE_GAP_NANOS = 10_000;
+    /** A caller that stays away this long between sends pays a write for each, as it would with UDP. */
+    private static final long LONE_GAP_NANOS = 2_000;
+
+    /** A low estimate, by which the time that a send spends copying is told from a pause. */
+    private static final int COPIED_BYTES_PER_NANO = 4;
 
     /** A burst that leaves this much for the node's thread is a stream, and should fill its own batches. */
     private static final long STREAM_BYTES = 32 * 1024;
@@ -52,9 +56,8 @@ public final class Loop {
     private long selectNanos;
     private long napNanos = NAP_NANOS;
 
-    // Hints that senders share without a lock: a stale one costs a system call or a tick, and no more.
-    private long writeEndNanos = LONG_AGO;
-    private long loneGapNanos = MAX_LONE_GAP_NANOS;
+    /** A hint that senders share without a lock: a stale one costs a system call or a tick, and no more. */
+    private long lastSendNanos = LONG_AGO;
 
     Loop(Engine engine, Poller poller, String threadName) {
         this.engine = engine;
@@ -88,20 +91,16 @@ public final class Loop {
         }
     }
 
-    /**
-     * A flow that was empty has a datagram. A lone one leaves at once; in a burst the next is about to follow. It is
-     * lone if the caller has been away for longer than a write takes, so that writing never takes most of its time.
-     */
-    public void onFirstOfBatch() {
+    /** A datagram is among the first of its batch. A lone one leaves at once; in a burst the next is about to follow. */
+    public void onEarlyInBatch(int datagramBytes) {
         long startNanos = nowNanos();
-        if (startNanos - writeEndNanos <= loneGapNanos) {
+        if (startNanos - lastSendNanos <= LONE_GAP_NANOS + datagramBytes / COPIED_BYTES_PER_NANO) {
+            lastSendNanos = startNanos;
             wake();
         } else if (turn.enterOrDelegate()) {
             timers.advanceTo(startNanos);
             turn.leave();
-            long endNanos = nowNanos();
-            writeEndNanos = endNanos;
-            loneGapNanos = Math.max(MIN_LONE_GAP_NANOS, Math.min(endNanos - startNanos, MAX_LONE_GAP_NANOS));
+            lastSendNanos = nowNanos();
         }
     }
 
@@ -109,13 +108,13 @@ public final class Loop {
     public void onBatchFull() {
         pollAsCaller(nowNanos());
         long endNanos = nowNanos();
-        writeEndNanos = endNanos;
+        lastSendNanos = endNanos;
         batchNanos = endNanos;
     }
 
     /** A caller has found nothing to receive, so its next send is a request or a reply, and not part of a burst. */
     public void expectLoneSend() {
-        writeEndNanos = LONG_AGO;
+        lastSendNanos = LONG_AGO;
     }
 
     /** Moves whatever can be moved without blocking, unless another thread is doing just that. */
@@ -127,7 +126,7 @@ public final class Loop {
                 if (rest.get() == Rest.WATCHING) {
                     wakeNodeThread(); // Every arrival would wake it for nothing, which doubles a round trip.
                 }
-                work(engine.hasArmedLinks() || poller.hasBlockedWriters() || nowNanos - selectNanos >= TICK_NANOS);
+                work(timers.nowNanos() - selectNanos >= selectPeriodNanos());
             } finally {
                 turn.leave();
             }
@@ -206,6 +205,14 @@ public final class Loop {
         if (willPoll) {
             callerPollNanos.lazySet(timers.nowNanos());
         }
+    }
+
+    /** How often a polling caller asks the selector, about the links that it does not poll itself. */
+    private long selectPeriodNanos() {
+        if (!engine.hasArmedLinks() && !poller.hasBlockedWriters()) {
+            return TICK_NANOS;
+        }
+        return engine.isPollingCheaply() ? CHEAP_SELECT_PERIOD_NANOS : 0;
     }
 
     /** Arrivals come before timers: after a long pause of this process, it is not the peer that was silent. */
@@ -323,7 +330,7 @@ public final class Loop {
 
     private void flushBurst() {
         long sentBytes = engine.counters().get(Counter.BYTES_SENT);
-        writeEndNanos = timers.nowNanos();
+        lastSendNanos = timers.nowNanos();
         engine.flush();
         boolean stream = engine.counters().get(Counter.BYTES_SENT) - sentBytes >= STREAM_BYTES;
         napNanos = stream ? Math.min(2 * napNanos, TICK_NANOS) : NAP_NANOS;
