@@ -4,6 +4,10 @@ import com.sun.management.OperatingSystemMXBean;
 import com.sun.management.ThreadMXBean;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.LongSupplier;
 
 /** What this JVM has used so far. */
 public final class Meters {
@@ -18,9 +22,15 @@ public final class Meters {
         return SYSTEM.getProcessCpuTime();
     }
 
-    /** All live Java threads, exactly. */
-    static long threadCpuNanos() {
-        return sum(THREADS.getThreadCpuTime(THREADS.getAllThreadIds()));
+    /** Tells the CPU time of the Java threads from now on. Thread by thread, or one that ends would subtract its own. */
+    static LongSupplier startThreadCpuNanos() {
+        Map<Long, Long> before = new HashMap<>();
+        for (long id : THREADS.getAllThreadIds()) {
+            before.put(id, THREADS.getThreadCpuTime(id));
+        }
+        return () -> Arrays.stream(THREADS.getAllThreadIds())
+                .map(id -> Math.max(0, THREADS.getThreadCpuTime(id) - before.getOrDefault(id, 0L)))
+                .sum();
     }
 
     /** All live Java threads. */
