@@ -4,6 +4,7 @@ import io.rds4j.cong.internal.Budget;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.ring.QueuePair;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +17,10 @@ final class Staging {
 
     private final Engine engine;
     private final Budget.Account account;
+
+    /** One frame outside the node's budget, which stalled destinations may fill for longer than a peer will wait. */
+    private final Budget.Account reserve = new Budget(QueuePair.MAX_FRAME_BYTES).newAccount();
+
     private final Timers.Timer retry;
     private final long limitBytes;
 
@@ -30,6 +35,9 @@ final class Staging {
     @Nullable
     Chunk acquire(int bytes) {
         Chunk chunk = account.heldBytes() < limitBytes ? engine.pool().acquire(bytes, account) : null;
+        if (chunk == null && account.heldBytes() == 0) {
+            chunk = engine.pool().acquire(bytes, reserve);
+        }
         if (chunk == null) {
             retry.armWithin(RETRY_NANOS);
         }

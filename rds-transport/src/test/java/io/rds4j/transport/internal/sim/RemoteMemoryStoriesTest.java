@@ -4,6 +4,7 @@ import static io.rds4j.transport.internal.sim.Clock.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 
+import io.rds4j.cong.internal.Budget;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Engine;
@@ -12,6 +13,7 @@ import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Outgoing;
 import io.rds4j.transport.internal.core.Sideband;
+import io.rds4j.transport.internal.memory.Operation;
 import io.rds4j.transport.internal.memory.Right;
 import io.rds4j.transport.internal.wire.Kind;
 import java.nio.ByteBuffer;
@@ -78,6 +80,39 @@ class RemoteMemoryStoriesTest {
         assertThat(memory.getShort(0)).isEqualTo((short) 0x0102);
         assertThat(world.coverage().counters().get(Counter.MEMORY_REQUESTS_REFUSED))
                 .isEqualTo(2);
+    }
+
+    @Test
+    void operationsGoOnWhileStalledDestinationsHoldAllTheBuffersOfBothEnds() {
+        List<Budget.Account> hoards = new ArrayList<>();
+        for (SimSocket socket : List.of(peer, owner)) {
+            Budget budget = socket.node().engine().sendBudget();
+            for (Budget.Account hoard; (hoard = budget.newAccount()).tryCharge(1024); ) {
+                hoards.add(hoard);
+            }
+        }
+        memory.putLong(8, 42);
+        ByteBuffer copy = ByteBuffer.allocate(memory.capacity());
+        List<String> outcomes = new ArrayList<>();
+        Operation read = Operation.read(grant(false), 0, List.of(copy.duplicate()), new Operation.Listener() {
+            @Override
+            public void onSuccess(long old) {
+                outcomes.add("done");
+            }
+
+            @Override
+            public void onFailure(Operation.Failure failure, String detail) {
+                outcomes.add(detail);
+            }
+        });
+
+        peer.node().call(() -> peer.node().memory().start(peer.endpoint(), owner.address(), read));
+        world.clock().runFor(10 * SECONDS);
+
+        assertThat(outcomes).containsExactly("done");
+        assertThat(copy).isEqualTo(memory);
+        hoards.forEach(hoard -> hoard.refund(1024));
+        world.finish();
     }
 
     @ParameterizedTest
