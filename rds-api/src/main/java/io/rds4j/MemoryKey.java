@@ -8,6 +8,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Opens a range of a {@link MemoryRegion} to whoever holds it. It has 128 random bits, so it cannot be guessed: treat
  * it as a password.
+ *
+ * <p>Send it as the last bytes of a datagram, from the owner's node to the peer that will use it. That works on every
+ * transport with remote memory, and {@link Transport#LINUX_RDMA} requires it: there those bytes travel as Linux's
+ * <em>cookie</em>, and a cookie that arrives is put at the end of its datagram as a key. Such a key is not equal to the
+ * owner's, and has only the adapter's 32 bits, which can be guessed.
  */
 public final class MemoryKey {
     /** The size of an encoded key. */
@@ -39,7 +44,7 @@ public final class MemoryKey {
         return ByteBuffer.wrap(bytes.clone());
     }
 
-    /** The size of the granted range. Offsets count from its start. */
+    /** The size of the granted range. Offsets count from its start. -1 if it came as a cookie, which does not say. */
     public long length() {
         return ByteBuffer.wrap(bytes).getLong(BYTES - Long.BYTES);
     }
@@ -57,6 +62,6 @@ public final class MemoryKey {
     /** Leaves out the secret, so that it is safe to log. */
     @Override
     public String toString() {
-        return "MemoryKey[" + length() + " bytes]";
+        return "MemoryKey[" + (length() < 0 ? "cookie" : length() + " bytes") + "]";
     }
 }

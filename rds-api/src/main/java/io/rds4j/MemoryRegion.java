@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 
 /**
  * Memory that peers can use without this application taking part, from {@link RdsNode#allocateRegion}. Grant a range,
- * and send the key in a datagram:
+ * and send the key at the end of a datagram:
  *
  * <pre>{@code
  * MemoryKey key = region.grant(0, 4096, Access.READ, Access.WRITE);
@@ -20,7 +20,7 @@ public interface MemoryRegion extends AutoCloseable {
         READ,
         /** {@link RemoteRegion#write}. */
         WRITE,
-        /** Fetch-and-add and compare-and-swap, which also tell what a word was. */
+        /** Fetch-and-add and compare-and-swap, which also tell what a word was. Not on {@link Transport#LINUX_RDMA}. */
         ATOMIC
     }
 
@@ -40,12 +40,17 @@ public interface MemoryRegion extends AutoCloseable {
      */
     MemoryKey grant(int offset, int length, Access... access);
 
-    /** Like {@link #grant}, for one operation of any length. One that is refused does not count. */
+    /**
+     * Like {@link #grant}, for one operation of any length. One that is refused does not count. On {@link
+     * Transport#LINUX_RDMA} the grant lasts until the datagram {@linkplain RemoteRegion#sendAfter sent after} the
+     * operation arrives.
+     */
     MemoryKey grantOnce(int offset, int length, Access... access);
 
     /**
-     * Ends all access through a key before it returns, also that of an operation under way. On RDMA it waits for the
-     * peers that have used the key, for at most the node's silence timeout. A key that has ended already is ignored.
+     * Ends all access through a key before it returns, also that of an operation under way. On {@link
+     * Transport#RDMA} it waits for the peers that have used the key, for at most the node's silence timeout. A key that
+     * has ended already is ignored.
      */
     void revoke(MemoryKey key);
 

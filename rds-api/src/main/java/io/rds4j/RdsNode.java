@@ -105,7 +105,7 @@ public final class RdsNode implements AutoCloseable {
      * Allocates zeroed memory that peers can read and write once it is granted to them. It counts towards the JVM's
      * direct memory, and not towards the node's buffers.
      *
-     * @throws IOException if there is no room, the node is closed, or its transport is one of the Linux dialects
+     * @throws IOException if there is no room, the node is closed, or its transport is {@link Transport#LINUX_TCP}
      */
     public MemoryRegion allocateRegion(int bytes) throws IOException {
         return node.memory().allocate(bytes);

@@ -206,7 +206,7 @@ public final class RdsSocket extends DatagramSocket {
      * The memory that {@code key} opens at the node of the socket {@code owner}. Nothing is sent or checked until the
      * first operation. Closing this socket, or {@link #cancelSentTo}, gives up the operations that are pending.
      *
-     * @throws SocketException if the socket is closed, or its transport is one of the Linux dialects
+     * @throws SocketException if the socket is closed, or its transport is {@link Transport#LINUX_TCP}
      */
     public RemoteRegion remoteRegion(SocketAddress owner, MemoryKey key) throws SocketException {
         return node.internal().memory().open(this, state.bindIfUnbound(), owner, key);

@@ -2,7 +2,10 @@ package io.rds4j;
 
 import java.io.IOException;
 
-/** An operation on a {@link RemoteRegion} did not succeed. Other operations and datagrams carry on. */
+/**
+ * An operation on a {@link RemoteRegion} did not succeed. Datagrams carry on. So do other operations, except that on
+ * {@link Transport#LINUX_RDMA} a denial by the owner's adapter ends the link, and drops those under way on it.
+ */
 public final class RemoteMemoryException extends IOException {
     private static final long serialVersionUID = 1;
 
@@ -10,7 +13,7 @@ public final class RemoteMemoryException extends IOException {
     public enum Reason {
         /**
          * The key is wrong, revoked or used up, or does not allow this range or kind of access. No memory was touched,
-         * unless the key was revoked midway.
+         * unless the key was revoked midway, or on {@link Transport#LINUX_RDMA} the range began within the grant.
          */
         ACCESS_DENIED,
         /**

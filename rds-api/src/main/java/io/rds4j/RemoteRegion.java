@@ -17,7 +17,8 @@ import java.util.concurrent.CompletionStage;
  *
  * <p>Atomics act on 64-bit words at multiples of 8, and yield the word as it was before. They are atomic with each
  * other. They are atomic with the owner's own threads too, unless the owner's transport is {@link Transport#RDMA}: then
- * its adapter carries them out, and they are atomic only with others through that adapter.
+ * its adapter carries them out, and they are atomic only with others through that adapter. {@link
+ * Transport#LINUX_RDMA} denies them.
  */
 public interface RemoteRegion {
     /** Fills what remains of each buffer in turn, with the bytes from {@code offset} on. */
@@ -45,7 +46,8 @@ public interface RemoteRegion {
 
     /**
      * Sends a datagram to the owner once an operation has succeeded, so it neither overtakes a write nor arrives while
-     * a read is under way. Datagrams given to one {@code RemoteRegion} keep their order.
+     * a read is under way. Datagrams given to one {@code RemoteRegion} keep their order. On {@link
+     * Transport#LINUX_RDMA} the datagram also tells the owner that the key has been used, which ends a grant for one use.
      *
      * @return completes when the socket has accepted the datagram, which then has a fate like any other. If the
      *     operation fails, nothing is sent and this fails for the same reason

@@ -14,9 +14,9 @@ public enum Transport {
     /** Verbs, on an InfiniBand or RoCE adapter. */
     RDMA,
 
-    /** The Linux kernel's RDS over TCP, to talk to {@code AF_RDS} sockets. */
+    /** The Linux kernel's RDS over TCP, to talk to {@code AF_RDS} sockets. It has no remote memory. */
     LINUX_TCP,
 
-    /** The Linux kernel's RDS over InfiniBand or RoCE. */
+    /** The Linux kernel's RDS over InfiniBand or RoCE. Its remote memory has reads and writes, and no atomics. */
     LINUX_RDMA
 }

@@ -25,8 +25,6 @@ import java.util.HexFormat;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** What does not depend on the transport: arguments, keys, absent owners and scarce memory. */
 class RemoteMemoryEdgesTest {
@@ -56,12 +54,21 @@ class RemoteMemoryEdgesTest {
         region.close();
     }
 
-    @ParameterizedTest
-    @EnumSource(names = {"LINUX_TCP", "LINUX_RDMA"})
-    void theLinuxDialectsRefuse(Transport transport) {
-        assertThatThrownBy(() -> nodes.node(transport).allocateRegion(8))
+    @Test
+    void linuxTcpRefuses() {
+        assertThatThrownBy(() -> nodes.node(Transport.LINUX_TCP).allocateRegion(8))
                 .isInstanceOf(SocketException.class)
-                .hasMessageContaining(transport + " has no remote memory");
+                .hasMessageContaining("LINUX_TCP has no remote memory");
+    }
+
+    @Test
+    void linuxRdmaGrantsNoAtomics() throws Exception {
+        MemoryRegion region = nodes.node(Transport.LINUX_RDMA).allocateRegion(8);
+
+        assertThatThrownBy(() -> region.grant(0, 8, READ, ATOMIC))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining("LINUX_RDMA has no atomics");
+        assertThat(region.grant(0, 8, READ).length()).isEqualTo(8);
     }
 
     @Test

@@ -1,23 +1,20 @@
 package io.rds4j.internal;
 
 import io.rds4j.MemoryKey;
+import io.rds4j.transport.internal.memory.Keys;
 import java.nio.ByteBuffer;
 import java.util.UUID;
+import org.agrona.concurrent.UnsafeBuffer;
 
-/** What is in a key: its secret (16 bytes) and the length of its range (8), big-endian. */
+/** Converts between the API's keys and the engine's. */
 final class MemoryKeys {
     private MemoryKeys() {}
 
     static MemoryKey of(UUID secret, long length) {
-        return MemoryKey.decode(ByteBuffer.allocate(MemoryKey.BYTES)
-                .putLong(secret.getMostSignificantBits())
-                .putLong(secret.getLeastSignificantBits())
-                .putLong(length)
-                .flip());
+        return MemoryKey.decode(ByteBuffer.wrap(Keys.encode(secret, length)));
     }
 
     static UUID secretOf(MemoryKey key) {
-        ByteBuffer bytes = key.encode();
-        return new UUID(bytes.getLong(), bytes.getLong());
+        return Keys.secretAt(new UnsafeBuffer(key.encode()), 0);
     }
 }

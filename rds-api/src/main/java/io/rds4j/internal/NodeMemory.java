@@ -5,6 +5,7 @@ import io.rds4j.MemoryRegion;
 import io.rds4j.RdsSocket;
 import io.rds4j.RemoteRegion;
 import io.rds4j.Transport;
+import io.rds4j.transport.internal.linux.LinuxDialect;
 import io.rds4j.transport.internal.memory.Memory;
 import io.rds4j.transport.internal.node.Node;
 import io.rds4j.transport.internal.node.Settings;
@@ -29,7 +30,10 @@ public final class NodeMemory {
         this.node = node;
         this.nodeClosed = nodeClosed;
         transport = Transport.valueOf(settings.transport());
-        memory = node.loop().call(() -> Memory.serve(node.engine(), new SecureRandom(), transport == Transport.RDMA));
+        memory = node.loop()
+                .call(() -> node.dialect() instanceof LinuxDialect linux
+                        ? linux.memory()
+                        : Memory.serve(node.engine(), new SecureRandom(), transport == Transport.RDMA));
     }
 
     public MemoryRegion allocate(int bytes) throws IOException {
@@ -65,9 +69,9 @@ public final class NodeMemory {
     }
 
     private void checkDialect() throws SocketException {
-        if (transport == Transport.LINUX_TCP || transport == Transport.LINUX_RDMA) {
-            throw new SocketException("Transport " + transport + " has no remote memory: send the bytes in datagrams,"
-                    + " or run rds4j at both ends with another transport");
+        if (transport == Transport.LINUX_TCP) {
+            throw new SocketException("Transport LINUX_TCP has no remote memory, as Linux has none over TCP: send the"
+                    + " bytes in datagrams, use LINUX_RDMA, or run rds4j at both ends with another transport");
         }
     }
 }

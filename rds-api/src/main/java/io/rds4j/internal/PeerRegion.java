@@ -102,7 +102,7 @@ final class PeerRegion implements RemoteRegion {
         try {
             if (earlierFailure != null) {
                 accepted.completeExceptionally(earlierFailure);
-            } else if (accepted.isDone() || socket.trySend(datagram, owner)) {
+            } else if (accepted.isDone() || trySend(datagram)) {
                 accepted.complete(null);
             } else {
                 CompletableFuture<?> unused = socket.whenWritable(owner, datagram.remaining())
@@ -110,6 +110,27 @@ final class PeerRegion implements RemoteRegion {
             }
         } catch (IOException | RuntimeException failure) {
             accepted.completeExceptionally(failure);
+        }
+    }
+
+    /** An owner that gave a cookie learns of its use only from a datagram. */
+    private boolean trySend(ByteBuffer datagram) throws IOException {
+        if (!memory.usesCookies()) {
+            return socket.trySend(datagram, owner);
+        }
+        loop.run(() -> {
+            if (!bound.isClosed()) {
+                memory.usedKeys().add(bound.endpoint(), owner, secret);
+            }
+        });
+        boolean accepted = false;
+        try {
+            accepted = socket.trySend(datagram, owner);
+            return accepted;
+        } finally {
+            if (!accepted) {
+                loop.run(() -> memory.usedKeys().withdraw(bound.endpoint(), owner, secret));
+            }
         }
     }
 

@@ -10,6 +10,8 @@ import io.rds4j.transport.internal.wire.Header;
 import java.lang.System.Logger.Level;
 import java.net.ProtocolException;
 import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connection's receiving half, by the kernel's rules: a message is a duplicate if and only if it is flagged as resent
@@ -35,8 +37,14 @@ final class Arrivals {
     private final Engine engine;
     private final LinuxConnection connection;
     private final Inbound inbound;
+    private final MemoryExtensions extensions;
     private final Timers.Timer retryTimer;
     private final Header first = new Header();
+
+    /** The datagram as its socket will have it, which is longer than the message by its {@link #key}. */
+    private final Header datagram = new Header();
+
+    private byte @Nullable [] key;
     private Fate fate = Fate.NONE;
     private int leftBytes;
     private byte[] map = NO_MAP;
@@ -45,10 +53,11 @@ final class Arrivals {
     private boolean heldBack;
     private boolean resting;
 
-    Arrivals(Engine engine, LinuxConnection connection, Inbound inbound, long expected) {
+    Arrivals(Engine engine, LinuxConnection connection, Inbound inbound, MemoryExtensions extensions, long expected) {
         this.engine = engine;
         this.connection = connection;
         this.inbound = inbound;
+        this.extensions = extensions;
         this.expected = expected;
         retryTimer = engine.timers().newTimer(() -> {
             resting = false;
@@ -97,11 +106,14 @@ final class Arrivals {
         }
         if (fate == Fate.MAP) {
             payload.getBytes(offset, map, map.length - leftBytes, length);
-        } else if (fate == Fate.DELIVER && inbound.add(header, payload, offset, length) == Inbound.Status.NO_PORT) {
-            fate = Fate.DISCARD;
+        } else if (length > 0 || key == null) {
+            deliver(payload, offset, length);
         }
         leftBytes -= length;
         if (leftBytes == 0) {
+            if (key != null) {
+                deliver(new UnsafeBuffer(key), 0, key.length);
+            }
             complete();
         }
     }
@@ -113,7 +125,14 @@ final class Arrivals {
         noteHeldBack(false);
     }
 
+    private void deliver(DirectBuffer piece, int offset, int length) throws ProtocolException {
+        if (fate == Fate.DELIVER && inbound.add(datagram, piece, offset, length) == Inbound.Status.NO_PORT) {
+            fate = Fate.DISCARD;
+        }
+    }
+
     private Fate decide(Header header) throws ProtocolException {
+        key = null;
         if (header.flags() == Header.CONGESTION_MAP) {
             if (header.length() != CongestionMap.MAX_BYTES) {
                 return Fate.IGNORE;
@@ -127,13 +146,17 @@ final class Arrivals {
         if (header.sourcePort() == RdsPorts.PING || header.destinationPort() == RdsPorts.PING) {
             return Fate.PING_OR_PONG;
         }
-        return switch (inbound.begin(header)) {
+        key = extensions.onArriving(header);
+        datagram.copyFrom(header).length(header.length() + (key == null ? 0 : key.length));
+        return switch (inbound.begin(datagram)) {
             case INCOMPLETE, DELIVERED -> Fate.DELIVER;
             case FULL -> Fate.NONE;
             case NO_PORT -> Fate.DISCARD;
             case TOO_LARGE -> {
-                engine.host()
-                        .log(Level.WARNING, "Discarded a datagram from " + connection + ": raise maxDatagramBytes");
+                String advice = datagram.length() > LinuxDialect.MAX_DATAGRAM_BYTES
+                        ? "with the key for its cookie it is over 1 MiB, so send less beside a cookie"
+                        : "raise maxDatagramBytes";
+                engine.host().log(Level.WARNING, "Discarded a datagram from " + connection + ": " + advice);
                 yield Fate.DISCARD;
             }
         };

@@ -9,6 +9,8 @@ import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Outgoing;
 import io.rds4j.transport.internal.core.Peer;
+import io.rds4j.transport.internal.core.Sideband;
+import io.rds4j.transport.internal.memory.Memory;
 import io.rds4j.transport.internal.ring.RingLink;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
@@ -27,6 +29,7 @@ final class LinuxConnection extends Connection {
     static final int MAX_PENDING_PONGS = 1024;
 
     private final Path path;
+    private final MemoryExtensions extensions;
     private final Arrivals arrivals;
     private final Barriers barriers;
     private final IntArrayQueue pongsOwed = new IntArrayQueue();
@@ -47,14 +50,15 @@ final class LinuxConnection extends Connection {
     private long acknowledged;
 
     /** Made by its path, which must not be called yet. */
-    LinuxConnection(Engine engine, Path path, Ends ends, long expected) {
+    LinuxConnection(Engine engine, Path path, Memory memory, Ends ends, long expected) {
         super(
                 engine,
                 new Peer(UUID.nameUUIDFromBytes(ends.remote().getAddress()), List.of()),
                 ends.local(),
                 ends.remote());
         this.path = path;
-        arrivals = new Arrivals(engine, this, inbound, expected);
+        extensions = new MemoryExtensions(memory, this, ends);
+        arrivals = new Arrivals(engine, this, inbound, extensions, expected);
         barriers = new Barriers(this::isOwnPortCongested);
         // Above all that an earlier process at this address has used, or our resends would pass for its duplicates.
         acknowledged = System.currentTimeMillis() << 20;
@@ -70,6 +74,7 @@ final class LinuxConnection extends Connection {
         // The kernel's own probe, or our answer, may have been lost with a link, and its senders wait for one for ever.
         probeDue = !acksInHeaders;
         outbound.rewind();
+        extensions.onLinkUp(link);
         useLink(link, peer(), transport, "the node's transport is " + transport);
     }
 
@@ -238,8 +243,14 @@ final class LinuxConnection extends Connection {
         uncovered = false;
         barriers.clear();
         arrivals.onLinkLost();
+        extensions.onLinkLost(reason);
         engine.host().log(Level.INFO, "Link to " + this + " is down: " + reason);
         path.onLinkLost(reason);
+    }
+
+    @Override
+    protected Sideband sideband() {
+        return extensions.session();
     }
 
     @Override
@@ -263,6 +274,7 @@ final class LinuxConnection extends Connection {
         if (ack > acknowledged) {
             outbound.acknowledge(ack);
             acknowledged = ack;
+            extensions.onAcknowledged(ack);
             path.onProgress();
         }
     }
@@ -272,6 +284,7 @@ final class LinuxConnection extends Connection {
             return false;
         }
         translate(message.header(), Header.RETRANSMITTED, !outbound.hasResends());
+        extensions.onLeaving(message, true);
         return true;
     }
 
@@ -282,6 +295,7 @@ final class LinuxConnection extends Connection {
         // A kernel has no ack timer, so the last message of a burst has to ask.
         boolean last = acksInHeaders && !outbound.hasWaitingFlows();
         translate(message.header(), 0, last || message.header().hasFlag(Header.ACK_REQUIRED));
+        extensions.onLeaving(message, false);
         return true;
     }
 
@@ -322,7 +336,7 @@ final class LinuxConnection extends Connection {
     private void addressPing(Header header, int sourcePort, int destinationPort) {
         header.ports(sourcePort, destinationPort);
         if (!acksInHeaders && (sourcePort == RdsPorts.PROBE || destinationPort == RdsPorts.PROBE)) {
-            header.announcePaths(1);
+            header.extensions().addPaths(1);
         }
     }
 

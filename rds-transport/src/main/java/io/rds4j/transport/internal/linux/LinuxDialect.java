@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.memory.Memory;
 import io.rds4j.transport.internal.node.AllowList;
 import io.rds4j.transport.internal.node.Dialect;
 import io.rds4j.transport.internal.node.Poller;
@@ -17,6 +18,7 @@ import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
+import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,6 +42,7 @@ public final class LinuxDialect implements Dialect {
     private final String transport;
     private final AllowList allowList;
     private final Network network;
+    private final Memory memory;
     private final RdsPorts ports = new RdsPorts();
     private final List<InetAddress> addresses = new ArrayList<>();
     private final Map<Ends, Path> paths = new LinkedHashMap<>();
@@ -53,11 +56,17 @@ public final class LinuxDialect implements Dialect {
         transport = settings.transport();
         allowList = settings.security().allowList();
         network = transport.equals(TCP) ? new TcpNetwork(engine, poller, this) : new RdmaNetwork(engine, this);
+        memory = Memory.withCookies(engine, new SecureRandom());
     }
 
     /** Whether the API's transport of this name is one of Linux's. */
     public static boolean serves(String transport) {
         return transport.equals(TCP) || transport.equals(RDMA);
+    }
+
+    /** The node's remote memory, which is of use only over RDMA. */
+    public Memory memory() {
+        return memory;
     }
 
     @Override
@@ -103,6 +112,7 @@ public final class LinuxDialect implements Dialect {
 
     @Override
     public void close() {
+        memory.cookies().close();
         network.close();
     }
 

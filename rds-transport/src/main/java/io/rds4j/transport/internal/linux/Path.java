@@ -62,7 +62,7 @@ final class Path {
         timer = timers.newTimer(this::review);
         wakeSignal = engine.newSignal(this::onReady);
         backoff = new Backoff(engine);
-        connection = new LinuxConnection(engine, this, ends, expected);
+        connection = new LinuxConnection(engine, this, dialect.memory(), ends, expected);
         keepFor(limits.handshakeNanos());
         timer.armBy(expiryNanos);
     }

@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.linux;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.transport.internal.ring.Adapter;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.WorkRequest;
 import io.rds4j.transport.internal.wire.Header;
@@ -77,6 +78,11 @@ final class RdmaFrames implements QueuePair {
     @Override
     public boolean pollsCheaply() {
         return verbs.pollsCheaply();
+    }
+
+    @Override
+    public @Nullable Adapter adapter() {
+        return verbs.adapter();
     }
 
     @Override

@@ -33,7 +33,7 @@ final class RdmaNetwork implements Network {
      * A kernel wakes us with a message's last fragment only, so the ring must hold all 256 of the largest, besides the
      * buffers that wait for a refill.
      */
-    static final Shape SHAPE = new Shape(320, 4096, 0, true);
+    static final Shape SHAPE = new Shape(320, 4096, 64, true);
 
     private static final long RELISTEN_NANOS = TimeUnit.SECONDS.toNanos(1);
 

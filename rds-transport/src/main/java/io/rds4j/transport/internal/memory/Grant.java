@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.memory;
 
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,7 @@ final class Grant {
     final Set<Right> rights;
     final boolean once;
 
-    private final Set<Lessor.Loan> loans = new LinkedHashSet<>();
+    private final Set<Hold> loans = new LinkedHashSet<>();
     private boolean revoked;
 
     /** Of a grant for one use: the link of that use, its latest piece, and whether it is over. */
@@ -22,6 +23,12 @@ final class Grant {
 
     private @Nullable Request latest;
     private boolean usedUp;
+
+    /** Keeps the range open on an adapter, so that the grant cannot end before it is removed. */
+    interface Hold {
+        /** The grant has been revoked. */
+        void recall();
+    }
 
     Grant(Region region, UUID key, int offset, int length, Set<Right> rights, boolean once) {
         this.region = region;
@@ -81,16 +88,16 @@ final class Grant {
     void revoke() {
         if (!revoked) {
             revoked = true;
-            loans.forEach(Lessor.Loan::recall);
+            List.copyOf(loans).forEach(Hold::recall);
             endIfUnreachable();
         }
     }
 
-    void add(Lessor.Loan loan) {
+    void add(Hold loan) {
         loans.add(loan);
     }
 
-    void remove(Lessor.Loan loan) {
+    void remove(Hold loan) {
         loans.remove(loan);
         endIfUnreachable();
     }

@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.memory;
 import static java.nio.ByteOrder.BIG_ENDIAN;
 
 import io.rds4j.transport.internal.buffer.Chunk;
+import io.rds4j.transport.internal.wire.Cookie;
 import java.util.Set;
 import org.agrona.DirectBuffer;
 
@@ -22,6 +23,12 @@ record Lease(long address, long length, int remoteKey, Set<Right> rights, boolea
 
     private static final int RIGHTS_SHIFT = 32;
     private static final long ONCE = 1L << 40;
+
+    /** What a cookie is taken to allow. It is no promise: only the owner's adapter knows. */
+    static Lease assumedFor(Cookie cookie) {
+        long address = Integer.toUnsignedLong(cookie.address());
+        return new Lease(address, Long.MAX_VALUE, cookie.remoteKey(), Set.of(Right.READ, Right.WRITE), false);
+    }
 
     static Lease decode(DirectBuffer payload, int start) {
         long terms = payload.getLong(start + 16, BIG_ENDIAN);

@@ -81,6 +81,11 @@ final class Lessee {
         return tenancy != null && tenancy.lease.covers(operation) ? tenancy : null;
     }
 
+    /** For an operation whose key came as a cookie. Nobody recalls it, so it is not kept. */
+    Tenancy assume(Operation operation) {
+        return new Tenancy(0, operation.key, Lease.assumedFor(Keys.cookieIn(operation.key)));
+    }
+
     Tenancy add(long number, Lease lease, Operation askedFor) throws ProtocolException {
         // Twice the owner's limit, since it stops counting those that we are slow to release.
         Frames.require(lease.covers(askedFor) && byNumber.size() < 2 * Lease.MAX_PER_LINK, "a lease that is of no use");

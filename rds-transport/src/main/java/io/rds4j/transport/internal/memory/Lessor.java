@@ -29,7 +29,7 @@ final class Lessor {
     private final Map<Grant, Adapter.Window> windows = new HashMap<>();
 
     /** One lease's hold on its grant. */
-    final class Loan {
+    private final class Loan implements Grant.Hold {
         private final long number;
         private final Grant grant;
 
@@ -43,7 +43,8 @@ final class Lessor {
         }
 
         /** Asks first, since a request that found the window closed would end the link. A silent peer risks that. */
-        void recall() {
+        @Override
+        public void recall() {
             sendRecall.accept(number);
             patience.armWithin(engine.limits().silenceNanos());
         }

@@ -95,6 +95,13 @@ public final class Operation {
         fail(begun ? Failure.DROPPED : Failure.CANCELLED, detail);
     }
 
+    /** Ends an operation instead of starting it. */
+    void refuse(String detail) {
+        if (end()) {
+            listener.onFailure(Failure.ACCESS_DENIED, detail);
+        }
+    }
+
     void succeed(long old) {
         if (end()) {
             listener.onSuccess(old);

@@ -36,6 +36,9 @@ public final class Region {
         if (rights.isEmpty()) {
             throw new IllegalArgumentException("The grant allows nothing: name READ, WRITE or ATOMIC");
         }
+        if (rights.contains(Right.ATOMIC) && memory.usesCookies()) {
+            throw new IllegalArgumentException("The grant allows ATOMIC, but " + Memory.NO_ATOMICS + ": leave it out");
+        }
         if (rights.contains(Right.ATOMIC) && offset % Long.BYTES != 0) {
             throw new IllegalArgumentException("The offset is " + offset + ": for atomics, use a multiple of 8");
         }

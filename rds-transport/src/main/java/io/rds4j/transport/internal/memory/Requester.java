@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Connection;
-import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Outgoing;
 import io.rds4j.transport.internal.memory.Operation.Path;
 import io.rds4j.transport.internal.ring.Adapter;
@@ -22,6 +21,7 @@ final class Requester {
     private final Connection connection;
     private final Staging staging;
     private final int maxPieceBytes;
+    private final boolean usesCookies;
     private final Lessee lessee;
     private final @Nullable Transfers transfers;
     private final Set<Lane> lanes = new LinkedHashSet<>();
@@ -33,12 +33,13 @@ final class Requester {
 
     private record Piece(Operation operation, Request request) {}
 
-    Requester(Engine engine, Connection connection, Staging staging, int maxPieceBytes, @Nullable Adapter adapter) {
+    Requester(Memory memory, Connection connection, Staging staging, int maxPieceBytes, @Nullable Adapter adapter) {
+        usesCookies = memory.usesCookies();
         this.connection = connection;
         this.staging = staging;
         this.maxPieceBytes = maxPieceBytes;
         lessee = new Lessee(connection, staging);
-        transfers = adapter == null ? null : new Transfers(engine, connection, adapter, this);
+        transfers = adapter == null ? null : new Transfers(memory.engine(), connection, adapter, this);
     }
 
     boolean isClosed() {
@@ -55,7 +56,10 @@ final class Requester {
     }
 
     void choosePath(Operation operation) {
-        if (transfers == null || operation.length == 0 || (operation.right == Right.ATOMIC && atomicsInFrames)) {
+        if (transfers != null && usesCookies) {
+            operation.tenancy = lessee.assume(operation);
+            operation.path = Path.ADAPTER;
+        } else if (transfers == null || operation.length == 0 || (operation.right == Right.ATOMIC && atomicsInFrames)) {
             operation.path = Path.FRAMES;
         } else {
             operation.tenancy = lessee.find(operation);

@@ -1,13 +1,12 @@
 package io.rds4j.transport.internal.memory;
 
 import io.rds4j.transport.internal.core.Connection;
-import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Outgoing;
 import io.rds4j.transport.internal.core.Sideband;
-import io.rds4j.transport.internal.ring.QueuePair;
-import io.rds4j.transport.internal.ring.RingLink;
+import io.rds4j.transport.internal.ring.Adapter;
 import java.net.ProtocolException;
 import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** Remote memory on one link: our requests and our replies, which take turns. */
 final class Session implements Sideband {
@@ -17,12 +16,11 @@ final class Session implements Sideband {
     private final int maxPieceBytes;
     private boolean repliesFirst;
 
-    Session(Memory memory, Connection connection, Link link) {
-        QueuePair queuePair = ((RingLink) link).queuePair();
-        maxPieceBytes = queuePair.frameBytes() - Request.BYTES;
+    Session(Memory memory, Connection connection, int maxPieceBytes, @Nullable Adapter adapter) {
+        this.maxPieceBytes = maxPieceBytes;
         staging = new Staging(memory.engine(), connection::requestTransmit);
-        requester = new Requester(memory.engine(), connection, staging, maxPieceBytes, queuePair.adapter());
-        responder = new Responder(memory, connection, staging, queuePair.adapter());
+        requester = new Requester(memory, connection, staging, maxPieceBytes, adapter);
+        responder = new Responder(memory, connection, staging, adapter);
     }
 
     Requester requester() {

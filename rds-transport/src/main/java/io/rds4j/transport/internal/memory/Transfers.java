@@ -24,6 +24,8 @@ final class Transfers {
     private static final int REQUEST_BYTES = 64 * 1024;
     private static final int MAX_TRANSFER_BYTES = 16 * REQUEST_BYTES;
     private static final int MAX_POSTED_BYTES = 2 * MAX_TRANSFER_BYTES;
+    private static final String DENIED_BY_ADAPTER = "the owner's adapter refused it: the key is wrong, revoked or used"
+            + " up, or does not allow this range or kind of access";
 
     private final Engine engine;
     private final Connection connection;
@@ -46,6 +48,7 @@ final class Transfers {
         final long position;
         final int bytes;
         boolean succeeded;
+        boolean denied;
 
         Chain(Operation operation, List<Chunk> chunks, int bytes) {
             this.operation = operation;
@@ -90,6 +93,11 @@ final class Transfers {
         staging.close();
         try {
             finishChains();
+            for (Chain chain : posted) {
+                if (chain.denied) {
+                    chain.operation.fail(Operation.Failure.ACCESS_DENIED, DENIED_BY_ADAPTER);
+                }
+            }
         } finally {
             posted.forEach(chain -> chain.chunks.forEach(Chunk::release));
             posted.clear();
@@ -126,6 +134,11 @@ final class Transfers {
             line.remove(lane);
             if (!lane.hasIssued()) { // Or it would end before those ahead of it, whose ends bring us back here.
                 operation.fail(Operation.Failure.ACCESS_DENIED, Status.NO_GRANT.detail);
+            }
+        } else if (operation.length == 0) { // An adapter would not even look at the key.
+            line.remove(lane);
+            if (!lane.hasIssued()) {
+                operation.succeed(0);
             }
         } else {
             int bytes = (int) Math.min(MAX_TRANSFER_BYTES, operation.length - operation.issuedBytes);
@@ -165,7 +178,7 @@ final class Transfers {
         for (int i = 0; i < chain.chunks.size(); i++) {
             addRequest(chain, i);
         }
-        adapter.post(chain::onSuccess);
+        adapter.post(chain::onSuccess, () -> chain.denied = true);
         engine.counters().increment(Counter.MEMORY_CHAINS_POSTED);
         engine.counters().add(Counter.MEMORY_WORK_REQUESTS, chain.chunks.size());
         if (operation.atomic != null && !operation.atomic.isPlain()) {

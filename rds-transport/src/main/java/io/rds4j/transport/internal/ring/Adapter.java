@@ -13,6 +13,9 @@ public interface Adapter {
     Window expose(ByteBuffer memory, int offset, int length, boolean read, boolean write, boolean atomic)
             throws IOException;
 
+    /** Like {@link #expose}, for a window that later links through the same adapter can use too. */
+    Window exposeAcrossLinks(ByteBuffer memory, int offset, int length, boolean read, boolean write) throws IOException;
+
     /** How many more requests may be added. Frames have room of their own. */
     int room();
 
@@ -31,8 +34,9 @@ public interface Adapter {
      * Posts what was added. Chains succeed in order; one that fails ends the link.
      *
      * @param onSuccess must not call the queue pair
+     * @param onDenied runs in the link's close, if it was this chain that the owner's adapter refused
      */
-    void post(Runnable onSuccess) throws IOException;
+    void post(Runnable onSuccess, Runnable onDenied) throws IOException;
 
     /** Memory that peers can reach. */
     interface Window {
@@ -41,7 +45,7 @@ public interface Adapter {
 
         int key();
 
-        /** Ends all access before it returns. */
+        /** Ends all access before it returns. To be called once. */
         void close();
     }
 }

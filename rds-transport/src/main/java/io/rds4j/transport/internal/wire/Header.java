@@ -4,6 +4,7 @@ import java.nio.ByteOrder;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A view of the 48-byte RDS header, big-endian. Our dialect's two additions live in what Linux leaves as padding.
@@ -45,11 +46,10 @@ public final class Header {
     private static final int KIND = 26;
     private static final int MARKS = 27;
     private static final int CHECKSUM = 30;
-    private static final int EXTENSIONS = 32;
-    private static final int PATHS_EXTENSION = 5;
     private static final ByteOrder ORDER = ByteOrder.BIG_ENDIAN;
 
     private final UnsafeBuffer bytes = new UnsafeBuffer(new byte[BYTES]);
+    private @Nullable Extensions extensions;
 
     /** Sets every field to zero, which is an ack-only frame. */
     public Header clear() {
@@ -170,10 +170,12 @@ public final class Header {
         return this;
     }
 
-    /** Sets the one extension that says how many TCP connections the sender supports per peer. */
-    public Header announcePaths(int paths) {
-        bytes.putShort(EXTENSIONS + 1, (short) paths, ORDER);
-        return putByte(EXTENSIONS, PATHS_EXTENSION);
+    /** The view is made on first use, as our own dialect's many headers never need one. */
+    public Extensions extensions() {
+        if (extensions == null) {
+            extensions = new Extensions(bytes);
+        }
+        return extensions;
     }
 
     /** Sets the Internet checksum, which Linux wants on RDMA. No field may change afterwards. */

@@ -62,8 +62,10 @@ class CapturesTest {
         "4, 0, 1, 0000000000000004000000000000000000000000000000010000000000000000"
     })
     void probesOverTcp(long sequence, int from, int to, String fields) {
-        assertThat(encode(new Header().sequence(sequence).ports(from, to).announcePaths(8)))
-                .isEqualTo(fields + "050008" + "00".repeat(13));
+        Header probe = new Header().sequence(sequence).ports(from, to);
+        probe.extensions().addPaths(8);
+
+        assertThat(encode(probe)).isEqualTo(fields + "050008" + "00".repeat(13));
     }
 
     @Test

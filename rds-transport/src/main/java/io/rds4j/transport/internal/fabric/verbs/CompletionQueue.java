@@ -12,6 +12,7 @@ import java.util.Arrays;
 /** A completion queue, read in batches, whose next entry can be looked at without taking it. */
 final class CompletionQueue {
     static final int SUCCESS = 0;
+    static final int REMOTE_ACCESS_ERROR = 10;
     static final int BATCH = 32;
 
     final IbvCQ queue;

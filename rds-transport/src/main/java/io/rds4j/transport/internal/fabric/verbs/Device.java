@@ -13,14 +13,19 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.agrona.BufferUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A node's protection domain on one adapter, shared by its queue pairs there. It closes with the last of them, and so
- * do its regions. Thread-safe.
+ * A node's protection domain on one adapter, shared by its queue pairs there. It closes with the last of them, unless
+ * it is {@linkplain Verbs#retain retained}, and so do its regions. Thread-safe.
  */
 public final class Device {
     /** Guarded by the lock of {@link Verbs}. */
     int users;
+
+    /** Keeps the context valid while there is no queue pair. Guarded like {@link #users}. */
+    @Nullable
+    CmId anchor;
 
     private final Verbs verbs;
     private final IbvPd domain;
@@ -83,6 +88,9 @@ public final class Device {
         slabs.clear();
         List.copyOf(regions).forEach(Region::close);
         Cleanup.quietly(domain::deallocPd);
+        if (anchor != null) {
+            anchor.close();
+        }
     }
 
     private Region registerSlab(Slab slab) throws IOException {

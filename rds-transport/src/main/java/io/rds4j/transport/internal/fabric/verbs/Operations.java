@@ -26,7 +26,9 @@ public final class Operations {
     /** How a chain ended. */
     public enum Outcome {
         SUCCESS,
-        /** The link ended first, or over a request that the owner refused. Any of the requests may have taken effect. */
+        /** The owner's adapter refused a request, which ended the link. Those before it may have taken effect. */
+        DENIED,
+        /** The link ended first. Any of the requests may have taken effect. */
         DROPPED
     }
 
@@ -41,6 +43,7 @@ public final class Operations {
         final int length;
         final Handler handler;
         boolean failed;
+        boolean denied;
 
         Chain(long id, int length, Handler handler) {
             this.id = id;
@@ -109,6 +112,7 @@ public final class Operations {
         for (Chain chain : outstanding) {
             if (chain.id == id) {
                 chain.failed = true;
+                chain.denied |= status == CompletionQueue.REMOTE_ACCESS_ERROR;
             }
         }
     }
@@ -120,7 +124,7 @@ public final class Operations {
     /** Comes after the queue pair is destroyed. */
     void failOutstanding() {
         for (Chain chain = outstanding.poll(); chain != null; chain = outstanding.poll()) {
-            chain.handler.onDone(Outcome.DROPPED);
+            chain.handler.onDone(chain.denied ? Outcome.DENIED : Outcome.DROPPED);
         }
     }
 

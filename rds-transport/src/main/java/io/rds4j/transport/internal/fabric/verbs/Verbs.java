@@ -101,6 +101,14 @@ public final class Verbs {
         return device;
     }
 
+    /** Keeps an acquired device, which has the address {@code local}, open until one more {@link #release}. */
+    synchronized void retain(Device device, InetAddress local) throws IOException {
+        if (device.anchor == null) {
+            device.anchor = CmId.bind(this, new InetSocketAddress(local, 0));
+        }
+        device.users++;
+    }
+
     synchronized void release(Device device) {
         if (--device.users == 0) {
             devices.values().remove(device);

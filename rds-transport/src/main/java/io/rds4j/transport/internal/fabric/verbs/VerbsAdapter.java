@@ -8,7 +8,7 @@ import java.util.EnumSet;
 import java.util.Set;
 
 /** A queue pair's {@link Operations}, with pooled chunks as their local memory. */
-record VerbsAdapter(Device device, Operations operations) implements Adapter {
+record VerbsAdapter(CmId id, Device device, Operations operations) implements Adapter {
     @Override
     public Window expose(ByteBuffer memory, int offset, int length, boolean read, boolean write, boolean atomic)
             throws IOException {
@@ -24,6 +24,18 @@ record VerbsAdapter(Device device, Operations operations) implements Adapter {
         }
         Region region = device.register(memory, offset, length, access);
         return new Registered(region, region.address(0), region.remoteKey());
+    }
+
+    @Override
+    public Window exposeAcrossLinks(ByteBuffer memory, int offset, int length, boolean read, boolean write)
+            throws IOException {
+        id.verbs.retain(device, id.localAddress().getAddress());
+        try {
+            return new Lasting(expose(memory, offset, length, read, write, false), () -> id.verbs.release(device));
+        } catch (IOException failure) {
+            id.verbs.release(device);
+            throw failure;
+        }
     }
 
     @Override
@@ -54,10 +66,12 @@ record VerbsAdapter(Device device, Operations operations) implements Adapter {
     }
 
     @Override
-    public void post(Runnable onSuccess) throws IOException {
+    public void post(Runnable onSuccess, Runnable onDenied) throws IOException {
         operations.post(outcome -> {
             if (outcome == Operations.Outcome.SUCCESS) {
                 onSuccess.run();
+            } else if (outcome == Operations.Outcome.DENIED) {
+                onDenied.run();
             }
         });
     }
@@ -66,6 +80,24 @@ record VerbsAdapter(Device device, Operations operations) implements Adapter {
         @Override
         public void close() {
             region.close();
+        }
+    }
+
+    private record Lasting(Window window, Runnable releaseDevice) implements Window {
+        @Override
+        public long address() {
+            return window.address();
+        }
+
+        @Override
+        public int key() {
+            return window.key();
+        }
+
+        @Override
+        public void close() {
+            window.close();
+            releaseDevice.run();
         }
     }
 }

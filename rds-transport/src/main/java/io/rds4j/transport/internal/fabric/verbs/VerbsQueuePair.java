@@ -56,7 +56,7 @@ public final class VerbsQueuePair implements QueuePair {
 
     @Override
     public Adapter adapter() {
-        return new VerbsAdapter(queues.device, operations);
+        return new VerbsAdapter(id, queues.device, operations);
     }
 
     @Override

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rds4j.fixtures.Await;
+import io.rds4j.transport.internal.ring.Adapter;
 import io.rds4j.transport.internal.ring.QueuePairEnd;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -76,7 +77,7 @@ class OperationCases extends BareLink {
     }
 
     @Test
-    void aRefusedChainIsDroppedWithThoseAfterIt() throws IOException {
+    void aRefusedChainIsDeniedAndThoseAfterItAreDropped() throws IOException {
         Region remote = grant(Region.Access.READ);
         here.putLong(0, -1);
 
@@ -85,8 +86,24 @@ class OperationCases extends BareLink {
         assertThatIOException().isThrownBy(() -> QueuePairEnd.runUntil(() -> false, dialler));
         dialler.close();
 
-        assertThat(outcomes).containsExactly(Operations.Outcome.DROPPED, Operations.Outcome.DROPPED);
+        assertThat(outcomes).containsExactly(Operations.Outcome.DENIED, Operations.Outcome.DROPPED);
         assertThat(there.getLong(0)).isZero();
+    }
+
+    @Test
+    void aWindowAcrossLinksServesTheNextLinkAndThenLeavesNothingBehind() throws IOException {
+        Adapter.Window window = acceptor.queuePair().adapter().exposeAcrossLinks(there, 8, 8, false, true);
+        dialler.close();
+        acceptor.close();
+        connect();
+        here.putLong(0, 42);
+
+        operations.write(local, 0, 8, window.address(), window.key()).post(outcomes::add);
+        awaitOutcomes(1);
+        window.close();
+
+        assertThat(outcomes).containsExactly(Operations.Outcome.SUCCESS);
+        assertThat(there.getLong(8)).isEqualTo(42);
     }
 
     private Region grant(Region.Access... access) throws IOException {
