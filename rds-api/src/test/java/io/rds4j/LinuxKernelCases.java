@@ -234,7 +234,11 @@ abstract class LinuxKernelCases {
     }
 
     InetSocketAddress bindKernel(int receiveBytes) throws IOException {
-        InetSocketAddress address = new InetSocketAddress(kernelIp, PORTS.incrementAndGet());
+        return bindKernel(kernelIp, receiveBytes);
+    }
+
+    static InetSocketAddress bindKernel(String ip, int receiveBytes) throws IOException {
+        InetSocketAddress address = new InetSocketAddress(ip, PORTS.incrementAndGet());
         LinuxKernel.run("bind", address, receiveBytes);
         return address;
     }
@@ -264,7 +268,7 @@ abstract class LinuxKernelCases {
     }
 
     /** An emulated kernel on a busy machine can be silent for long. */
-    private static RdsNode.Builder patient(RdsNode.Builder builder, Transport transport) {
+    static RdsNode.Builder patient(RdsNode.Builder builder, Transport transport) {
         return builder.transport(transport)
                 .silenceTimeout(Duration.ofSeconds(30))
                 .deliveryTimeout(DEADLINE);

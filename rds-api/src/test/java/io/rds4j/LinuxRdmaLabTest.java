@@ -19,14 +19,14 @@ import org.junit.jupiter.api.TestFactory;
 /** {@link Transport#LINUX_RDMA} against a real kernel, over Soft-RoCE. Our side runs in a second guest. */
 @Tag("lab")
 class LinuxRdmaLabTest {
-    private static final List<String> OWN =
-            List.of("10.77.0.11", "10.77.0.212", "10.77.0.13", "10.77.0.14", "10.77.0.15");
+    static final List<String> OWN = List.of("10.77.0.11", "10.77.0.212", "10.77.0.13", "10.77.0.14", "10.77.0.15");
 
     @TestFactory
     List<DynamicTest> againstTheKernel() {
         Lab.Guest ours = Lab.guest().tap("tap1").modules("rdma_rxe");
         OWN.forEach(ip -> ours.address(ip + "/24"));
-        return Lab.run(LinuxKernel.beside(ours.command(Lab.junit(OverRoce.class)), "rdma_rxe", "rds_rdma"))
+        return Lab.run(LinuxKernel.beside(
+                        ours.command(Lab.junit(OverRoce.class, LinuxRemoteMemoryCases.class)), "rdma_rxe", "rds_rdma"))
                 .cases();
     }
 
