@@ -306,9 +306,7 @@ public abstract class Connection implements Link.Owner {
     }
 
     /** That of the link, which must be up. */
-    Sideband sideband() {
-        throw new IllegalStateException("this dialect has no sideband");
-    }
+    protected abstract Sideband sideband();
 
     final boolean pollsCheaply() {
         return link != null && link.pollsCheaply();

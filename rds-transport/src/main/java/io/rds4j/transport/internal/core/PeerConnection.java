@@ -244,7 +244,7 @@ final class PeerConnection extends Connection {
     }
 
     @Override
-    Sideband sideband() {
+    protected Sideband sideband() {
         if (sideband == null) {
             sideband = requireNonNull(engine.sidebands()).open(this, link());
         }

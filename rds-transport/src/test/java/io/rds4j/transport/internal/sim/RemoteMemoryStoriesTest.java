@@ -87,7 +87,7 @@ class RemoteMemoryStoriesTest {
         List<Budget.Account> hoards = new ArrayList<>();
         for (SimSocket socket : List.of(peer, owner)) {
             Budget budget = socket.node().engine().sendBudget();
-            for (Budget.Account hoard; (hoard = budget.newAccount()).tryCharge(1024); ) {
+            for (Budget.Account hoard = budget.newAccount(); hoard.tryCharge(1024); hoard = budget.newAccount()) {
                 hoards.add(hoard);
             }
         }
