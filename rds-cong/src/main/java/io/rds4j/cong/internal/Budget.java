@@ -3,7 +3,8 @@ package io.rds4j.cong.internal;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * A node's memory for one direction, shared among accounts: one per flow or per inbox. Thread-safe.
+ * A node's memory for one direction, shared among accounts: one per flow or per inbox. Any thread may look,
+ * but charges and refunds must not overlap: the buffer pool makes them under its lock.
  *
  * <p>Large backlogs stop at three quarters of the limit. The rest is kept for small ones, so that stalled destinations
  * cannot starve healthy ones.
@@ -38,16 +39,11 @@ public final class Budget {
 
         /** Takes {@code bytes} from the budget if this account may have them. */
         public boolean tryCharge(int bytes) {
-            long ceilingBytes = ceilingBytes(bytes);
-            long used;
-            do {
-                used = usedBytes.get();
-                if (used + bytes > ceilingBytes) {
-                    return false;
-                }
-            } while (!usedBytes.compareAndSet(used, used + bytes));
-            heldBytes.getAndAdd(bytes);
-            return true;
+            boolean fits = fits(bytes);
+            if (fits) {
+                add(bytes);
+            }
+            return fits;
         }
 
         /** Whether {@link #tryCharge} would succeed just now. */
@@ -57,13 +53,17 @@ public final class Budget {
 
         /** Returns what {@link #tryCharge} took. */
         public void refund(int bytes) {
-            heldBytes.getAndAdd(-bytes);
-            usedBytes.getAndAdd(-bytes);
+            add(-bytes);
         }
 
         /** What this account holds. */
         public long heldBytes() {
             return heldBytes.get();
+        }
+
+        private void add(int bytes) {
+            heldBytes.setRelease(heldBytes.get() + bytes);
+            usedBytes.setRelease(usedBytes.get() + bytes);
         }
 
         private long ceilingBytes(int bytes) {

@@ -2,7 +2,6 @@ package io.rds4j.cong.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class BudgetTest {
@@ -43,16 +42,6 @@ class BudgetTest {
             assertRoomIsExactly(budget.newAccount(), Budget.SMALL_BACKLOG_BYTES);
         }
         assertRoomIsExactly(budget.newAccount(), 0);
-    }
-
-    @Test
-    void racingAccountsNeverOverdraw() {
-        long charges = IntStream.range(0, 200_000)
-                .parallel()
-                .filter(i -> budget.newAccount().tryCharge(64))
-                .count();
-
-        assertThat(charges * 64).isEqualTo(budget.usedBytes()).isEqualTo(8 * MIB);
     }
 
     private static void assertRoomIsExactly(Budget.Account account, int bytes) {

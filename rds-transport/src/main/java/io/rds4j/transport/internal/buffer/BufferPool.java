@@ -59,17 +59,9 @@ public final class BufferPool<T extends Chunk> {
     @SuppressWarnings("unchecked") // Every chunk came from the factory.
     public @Nullable T acquire(int bytes, Budget.@Nullable Account account) {
         int capacity = capacityFor(bytes);
-        if (account != null && !account.tryCharge(capacity)) {
-            return null;
-        }
-        Chunk chunk = takeFree(capacity);
-        while (chunk == null && !exhausted && grow(capacity)) {
-            chunk = takeFree(capacity);
-        }
-        if (chunk != null) {
-            chunk.lease(account);
-        } else if (account != null) {
-            account.refund(capacity);
+        Chunk chunk = takeFree(capacity, account);
+        while (chunk == null && !exhausted && (account == null || account.fits(capacity)) && grow(capacity)) {
+            chunk = takeFree(capacity, account);
         }
         return (T) chunk;
     }
@@ -129,9 +121,12 @@ public final class BufferPool<T extends Chunk> {
         return allocatedBytes.get();
     }
 
-    void takeBack(Chunk chunk) {
+    void takeBack(Chunk chunk, Budget.@Nullable Account payer) {
         lock.lock();
         try {
+            if (payer != null) {
+                payer.refund(chunk.capacity());
+            }
             chunk.slab().chunksInUse--;
             freeOfSize(chunk.capacity()).addLast(chunk);
         } finally {
@@ -139,13 +134,16 @@ public final class BufferPool<T extends Chunk> {
         }
     }
 
-    private @Nullable Chunk takeFree(int capacity) {
+    private @Nullable Chunk takeFree(int capacity, Budget.@Nullable Account account) {
         lock.lock();
         try {
-            Chunk chunk = freeOfSize(capacity).pollLast();
-            if (chunk != null) {
-                chunk.slab().chunksInUse++;
+            ArrayDeque<Chunk> free = freeOfSize(capacity);
+            if (free.isEmpty() || (account != null && !account.tryCharge(capacity))) {
+                return null;
             }
+            Chunk chunk = free.removeLast();
+            chunk.slab().chunksInUse++;
+            chunk.lease(account);
             return chunk;
         } finally {
             lock.unlock();

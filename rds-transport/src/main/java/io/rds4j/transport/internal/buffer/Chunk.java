@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.buffer;
 import io.rds4j.cong.internal.Budget;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.agrona.BitUtil;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -11,14 +12,19 @@ public class Chunk {
     private static final AtomicIntegerFieldUpdater<Chunk> REFERENCES =
             AtomicIntegerFieldUpdater.newUpdater(Chunk.class, "references");
 
+    private static final int PREFETCH_BYTES = 1024;
+
     private final Place place;
     private final UnsafeBuffer buffer;
     private final int offset;
+    private final int capacity;
 
-    @SuppressWarnings("UnusedVariable") // Through the updater.
     private volatile int references;
 
     private Budget.@Nullable Account account;
+
+    @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the loads.
+    private int prefetched;
 
     /** Where a chunk lives. Only a pool makes these. */
     public record Place(BufferPool<?> pool, Slab slab, int offset, int capacity) {}
@@ -27,6 +33,7 @@ public class Chunk {
         this.place = place;
         this.buffer = place.slab().buffer();
         this.offset = place.offset();
+        this.capacity = place.capacity();
     }
 
     public final Slab slab() {
@@ -43,7 +50,7 @@ public class Chunk {
     }
 
     public final int capacity() {
-        return place.capacity();
+        return capacity;
     }
 
     /** Copies in from a {@code byte[]} or a {@link ByteBuffer}, whose position stays as it is. */
@@ -61,25 +68,43 @@ public class Chunk {
         buffer.getBytes(slabOffset, target, targetOffset, length);
     }
 
-    /** Adds a reference. The caller must hold one already. */
+    /**
+     * Brings what lies ahead into the cache, for a cursor that has made a small step. With many chunks in use at once the
+     * processor does not foresee it, and the lock around each step would make the misses queue instead of overlap.
+     */
+    public final void prefetch(int previousPosition, int position) {
+        if ((previousPosition ^ position) >= PREFETCH_BYTES && position - previousPosition <= PREFETCH_BYTES / 4) {
+            int start = (position & -PREFETCH_BYTES) + BitUtil.CACHE_LINE_LENGTH;
+            int end = Math.min(capacity(), start + PREFETCH_BYTES + BitUtil.CACHE_LINE_LENGTH);
+            int sum = 0;
+            for (int i = start; i < end; i += BitUtil.CACHE_LINE_LENGTH) {
+                sum += buffer.getByte(offset + i);
+            }
+            prefetched = sum;
+        }
+    }
+
+    /** Adds a reference. The caller must hold one already, which no other thread is using. */
     public final void retain() {
-        REFERENCES.getAndIncrement(this);
+        if (references == 1) {
+            REFERENCES.lazySet(this, 2); // Nobody could race with the only holder.
+        } else {
+            REFERENCES.getAndIncrement(this);
+        }
     }
 
     /** Drops a reference, from any thread. */
     public final void release() {
-        int left = REFERENCES.decrementAndGet(this);
+        int left = references == 1 ? 0 : REFERENCES.decrementAndGet(this);
         if (left < 0) {
             throw new IllegalStateException("a chunk was released twice");
         }
         if (left == 0) {
+            REFERENCES.lazySet(this, 0);
             Budget.Account payer = account;
             account = null;
             reset();
-            place.pool().takeBack(this);
-            if (payer != null) {
-                payer.refund(capacity());
-            }
+            place.pool().takeBack(this, payer);
         }
     }
 

@@ -91,7 +91,9 @@ public final class Inbox {
 
     /** Removes the locked datagram, of {@code length} bytes. Its message may be gone after this. */
     public void consume(Message message, int length) {
+        int previous = position;
         position = message.datagramStart(position) + length;
+        message.prefetch(previous, position);
         if (++datagramsRead == message.datagrams) {
             engine.counters().addAtomically(Counter.DATAGRAMS_READ, datagramsRead);
             removeCurrent(message);

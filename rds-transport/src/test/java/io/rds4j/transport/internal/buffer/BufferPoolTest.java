@@ -7,6 +7,7 @@ import io.rds4j.cong.internal.Budget;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -24,6 +25,27 @@ class BufferPoolTest {
     void roundsUpToAPowerOfTwoAndChargesThat(int bytes, int capacity) {
         assertThat(pool.acquire(bytes, account).capacity()).isEqualTo(capacity);
         assertThat(account.heldBytes()).isEqualTo(capacity);
+    }
+
+    @Test
+    void racingAccountsNeverOverdraw() {
+        Budget budget = new Budget(MIB);
+        List<Chunk> chunks = IntStream.range(0, 200_000)
+                .parallel()
+                .mapToObj(i -> {
+                    Chunk chunk = pool.acquire(256, budget.newAccount());
+                    if (chunk != null && i % 16 != 0) {
+                        chunk.release();
+                        return null;
+                    }
+                    return chunk;
+                })
+                .filter(Objects::nonNull)
+                .toList();
+
+        assertThat(chunks.size() * 256L).isEqualTo(budget.usedBytes()).isEqualTo(MIB);
+        chunks.parallelStream().forEach(Chunk::release);
+        assertThat(budget.usedBytes()).isZero();
     }
 
     @Test

@@ -43,7 +43,9 @@ final class RingReader {
             int length = (int) lead;
             int frameOffset = ring.offsetOf(position) + Ring.LEAD_BYTES;
             position += checkedRecordBytes(lead);
-            lead = leadAcquire(); // Early, so that its cache miss overlaps the frame's.
+            // Both early, so that their cache misses overlap.
+            lead = leadAcquire();
+            memory.getLongVolatile(ring.offsetOf(position - Long.BYTES));
             if (length != Ring.WRAP) {
                 completions.onReceived(memory, frameOffset, length);
             }
