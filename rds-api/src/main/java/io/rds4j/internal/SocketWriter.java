@@ -25,13 +25,11 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The sending methods of a bound socket. A send in a burst does not touch the engine. */
 public final class SocketWriter {
-    private static final int CACHED_FLOWS = 256;
 
     /** A steady sender that is catching up looks like a burst for a send or two, and must not then be batched. */
     private static final int WATCHED_SENDS = 8;
@@ -45,8 +43,7 @@ public final class SocketWriter {
     private final int maxDatagramBytes;
     private final Patience patience = new Patience();
 
-    /** Spares a send the engine's turn and an address object. A flow that is pushed out is looked up again. */
-    private final AtomicReferenceArray<@Nullable Flow> cache = new AtomicReferenceArray<>(CACHED_FLOWS);
+    private final FlowCache cache = new FlowCache();
 
     /** How many more sends of this batch look at the clock. Races on it are harmless. */
     private int watchedSendsLeft;
@@ -65,8 +62,8 @@ public final class SocketWriter {
     boolean send(Object data, int offset, int length, InetAddress address, int port, long timeoutNanos)
             throws IOException {
         checkSize(length);
-        Flow flow = cache.get(slotOf(address, port));
-        if (flow == null || !leadsTo(flow, address, port)) {
+        Flow flow = cache.get(address, port);
+        if (flow == null) {
             flow = lookUp(address, port);
         }
         Backlog.Outcome outcome = flow.backlog().append(data, offset, length);
@@ -76,7 +73,7 @@ public final class SocketWriter {
             }
         } else if (watchedSendsLeft > 0) {
             watchedSendsLeft--;
-            loop.onEarlyInBatch(length);
+            loop.onEarlyInBatch(length, flow.backlog().isBatching());
         }
         if (node.isExiting()) {
             node.lingerAtExit(socket);
@@ -151,7 +148,7 @@ public final class SocketWriter {
                 }
                 case FIRST -> {
                     watchedSendsLeft = WATCHED_SENDS;
-                    loop.onEarlyInBatch(length);
+                    loop.onEarlyInBatch(length, flow.backlog().isBatching());
                     return true;
                 }
                 case BATCH_FULL -> loop.onBatchFull();
@@ -240,7 +237,7 @@ public final class SocketWriter {
             flow = loop.call(() -> socket.isClosed() ? Optional.<Flow>empty() : Optional.of(endpoint.flowTo(to)))
                     .orElseThrow(SocketErrors::closed);
         }
-        cache.lazySet(slotOf(to.getAddress(), to.getPort()), flow);
+        cache.put(to.getAddress(), to.getPort(), flow);
         return flow;
     }
 
@@ -254,14 +251,5 @@ public final class SocketWriter {
 
     private InetSocketAddress destination(SocketAddress to) throws SocketException {
         return Addresses.destination(to, endpoint.address().getAddress());
-    }
-
-    private static boolean leadsTo(Flow flow, InetAddress address, int port) {
-        InetSocketAddress to = flow.address();
-        return to.getPort() == port && address.equals(to.getAddress());
-    }
-
-    private static int slotOf(InetAddress address, int port) {
-        return (address.hashCode() * 31 + port) & (CACHED_FLOWS - 1);
     }
 }

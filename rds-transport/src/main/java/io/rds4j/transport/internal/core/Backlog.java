@@ -22,7 +22,7 @@ public final class Backlog {
 
     private static final int MAX_PACKED_DATAGRAM_BYTES = Packing.ALONE_BYTES - Packing.PREFIX_BYTES;
     private static final int FIRST_CHUNK_BYTES = 1024;
-    private static final int BATCH_BYTES = 192 * 1024;
+    private static final int BATCH_BYTES = 448 * 1024;
 
     /** What came of an {@link #append}. Only the first two accept the datagram. */
     public enum Outcome {
@@ -56,6 +56,9 @@ public final class Backlog {
     /** The engine's own: whether its last {@link #take} left something behind. */
     private boolean leftMore;
 
+    /** A hint that senders read without the lock. */
+    private boolean batching;
+
     Backlog(Engine engine, Endpoint endpoint, Signal signal) {
         this.endpoint = endpoint;
         this.signal = signal;
@@ -84,6 +87,7 @@ public final class Backlog {
             message.write(position + Packing.PREFIX_BYTES, source, offset, length);
             message.length = position + Packing.PREFIX_BYTES + length;
             message.datagrams++;
+            message.prefetch(position, message.length);
             return accept(length);
         } finally {
             lock.unlock();
@@ -114,6 +118,11 @@ public final class Backlog {
         }
     }
 
+    /** Whether the last message to leave had several datagrams. */
+    public boolean isBatching() {
+        return batching;
+    }
+
     /** Whether every append would end in {@link Outcome#CLOSED}. */
     public boolean isClosed() {
         return closed;
@@ -140,6 +149,9 @@ public final class Backlog {
                 if (message.length < message.capacity() / 4) {
                     nextChunkBytes = Math.max(FIRST_CHUNK_BYTES, nextChunkBytes / 2);
                 }
+            }
+            if (message != null) {
+                batching = message.datagrams > 1;
             }
             batchBytes = 0;
             leftMore = !sealed.isEmpty() || (open != null && open.datagrams > 0);

@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.node;
 
 import io.rds4j.stats.internal.Counter;
+import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Timers;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -16,18 +17,8 @@ import java.util.function.Supplier;
  */
 public final class Loop {
     private static final long TICK_NANOS = 1_000_000;
-    private static final long NAP_NANOS = 50_000;
     private static final long CHEAP_SELECT_PERIOD_NANOS = 20_000;
     private static final long LONG_AGO = Long.MIN_VALUE / 2;
-    /** A caller that stays away this long between sends pays a write for each, as it would with UDP. */
-    private static final long LONE_GAP_NANOS = 2_000;
-
-    /** A low estimate, by which the time that a send spends copying is told from a pause. */
-    private static final int COPIED_BYTES_PER_NANO = 4;
-
-    /** A burst that leaves this much for the node's thread is a stream, and should fill its own batches. */
-    private static final long STREAM_BYTES = 32 * 1024;
-
     /** What the node's thread is doing. */
     private enum Rest {
         AWAKE,
@@ -45,6 +36,7 @@ public final class Loop {
     private final Timers timers;
     private final Poller poller;
     private final Turn turn = new Turn(this::beforeLeaving);
+    private final Pace pace = new Pace();
     private final Thread thread;
     private final AtomicReference<Rest> rest = new AtomicReference<>(Rest.AWAKE);
     private final AtomicLong callerPollNanos = new AtomicLong(LONG_AGO);
@@ -54,10 +46,6 @@ public final class Loop {
     private volatile boolean stopping;
     private long restUntilNanos;
     private long selectNanos;
-    private long napNanos = NAP_NANOS;
-
-    /** A hint that senders share without a lock: a stale one costs a system call or a tick, and no more. */
-    private long lastSendNanos = LONG_AGO;
 
     Loop(Engine engine, Poller poller, String threadName) {
         this.engine = engine;
@@ -92,15 +80,17 @@ public final class Loop {
     }
 
     /** A datagram is among the first of its batch. A lone one leaves at once; in a burst the next is about to follow. */
-    public void onEarlyInBatch(int datagramBytes) {
-        long startNanos = nowNanos();
-        if (startNanos - lastSendNanos <= LONE_GAP_NANOS + datagramBytes / COPIED_BYTES_PER_NANO) {
-            lastSendNanos = startNanos;
+    public void onEarlyInBatch(int datagramBytes, boolean flowIsBatching) {
+        long nowNanos = nowNanos();
+        if (!pace.isLone(nowNanos, datagramBytes, flowIsBatching)) {
+            pace.onSend(nowNanos);
             wake();
         } else if (turn.enterOrDelegate()) {
-            timers.advanceTo(startNanos);
+            timers.advanceTo(nowNanos);
             turn.leave();
-            lastSendNanos = nowNanos();
+            pace.onSend(nowNanos());
+        } else {
+            pace.onSend(nowNanos);
         }
     }
 
@@ -108,13 +98,13 @@ public final class Loop {
     public void onBatchFull() {
         pollAsCaller(nowNanos());
         long endNanos = nowNanos();
-        lastSendNanos = endNanos;
+        pace.onSend(endNanos);
         batchNanos = endNanos;
     }
 
     /** A caller has found nothing to receive, so its next send is a request or a reply, and not part of a burst. */
     public void expectLoneSend() {
-        lastSendNanos = LONG_AGO;
+        pace.expectLoneSend();
     }
 
     /** Moves whatever can be moved without blocking, unless another thread is doing just that. */
@@ -317,7 +307,7 @@ public final class Loop {
         if (stopping) {
             return 0;
         } else if (burst) {
-            return plan(Rest.NAPPING, parkedCallers.get() > 0 ? NAP_NANOS : napNanos);
+            return plan(Rest.NAPPING, parkedCallers.get() > 0 ? Pace.NAP_NANOS : pace.napNanos());
         } else if (callersPolledWithin(graceNanos())) {
             return plan(Rest.TICKING, Math.min(graceNanos(), untilTimerNanos));
         } else if (poller.watcher() != null) {
@@ -329,11 +319,17 @@ public final class Loop {
     }
 
     private void flushBurst() {
-        long sentBytes = engine.counters().get(Counter.BYTES_SENT);
-        lastSendNanos = timers.nowNanos();
+        Counters counters = engine.counters();
+        long startNanos = timers.nowNanos();
+        long datagramsBefore = counters.get(Counter.DATAGRAMS_SENT);
+        long bytesBefore = counters.get(Counter.BYTES_SENT);
+        pace.onSend(startNanos);
         engine.flush();
-        boolean stream = engine.counters().get(Counter.BYTES_SENT) - sentBytes >= STREAM_BYTES;
-        napNanos = stream ? Math.min(2 * napNanos, TICK_NANOS) : NAP_NANOS;
+        pace.onFlushed(
+                startNanos,
+                nowNanos(),
+                counters.get(Counter.DATAGRAMS_SENT) - datagramsBefore,
+                counters.get(Counter.BYTES_SENT) - bytesBefore);
     }
 
     private long plan(Rest next, long nanos) {
@@ -344,7 +340,7 @@ public final class Loop {
 
     /** How long the selector may go unwatched after a caller's last poll. Those who are parked depend on it. */
     private long graceNanos() {
-        return parkedCallers.get() > 0 ? NAP_NANOS : TICK_NANOS;
+        return parkedCallers.get() > 0 ? Pace.NAP_NANOS : TICK_NANOS;
     }
 
     private boolean callersPolledWithin(long nanos) {
