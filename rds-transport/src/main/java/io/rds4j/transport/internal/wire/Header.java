@@ -1,13 +1,12 @@
 package io.rds4j.transport.internal.wire;
 
-import java.nio.ByteOrder;
+import static java.nio.ByteOrder.BIG_ENDIAN;
+
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A view of the 48-byte RDS header, big-endian. Our dialect's two additions live in what Linux leaves as padding.
+ * The 48-byte RDS header, big-endian. Our dialect's two additions live in what Linux leaves as padding.
  *
  * <pre>
  *  0 sequence (8)     |  8 ack (8)
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * 32 extensions (16)
  * </pre>
  *
- * <p>It owns its bytes, so a header that was copied in cannot change while it is being checked.
+ * <p>It is six words of its own, so a header that was copied in cannot change while it is being checked.
  */
 public final class Header {
     public static final int BYTES = 48;
@@ -36,92 +35,107 @@ public final class Header {
     /** Mark: the sender gave up on datagrams before this message. */
     public static final int FOLLOWS_GAP = 0x02;
 
-    private static final int SEQUENCE = 0;
-    private static final int ACK = 8;
-    private static final int LENGTH = 16;
-    private static final int SOURCE_PORT = 20;
-    private static final int DESTINATION_PORT = 22;
-    private static final int FLAGS = 24;
-    private static final int CREDIT = 25;
-    private static final int KIND = 26;
-    private static final int MARKS = 27;
-    private static final int CHECKSUM = 30;
-    private static final ByteOrder ORDER = ByteOrder.BIG_ENDIAN;
+    // Where each field lies in the word that starts at byte 24.
+    private static final int FLAGS_SHIFT = 56;
+    private static final int CREDIT_SHIFT = 48;
+    private static final int KIND_SHIFT = 40;
+    private static final int MARKS_SHIFT = 32;
+    private static final long PADDING_MASK = 0xFFFF_FFFFL << Short.SIZE;
+    private static final long CHECKSUM_MASK = 0xFFFF;
 
-    private final UnsafeBuffer bytes = new UnsafeBuffer(new byte[BYTES]);
-    private @Nullable Extensions extensions;
+    private long sequence;
+    private long ack;
+    private long lengthAndPorts;
+    private long control;
+    private long firstExtensions;
+    private long lastExtensions;
 
     /** Sets every field to zero, which is an ack-only frame. */
     public Header clear() {
-        for (int i = 0; i < BYTES; i += Long.BYTES) {
-            bytes.putLong(i, 0);
-        }
+        sequence = 0;
+        ack = 0;
+        lengthAndPorts = 0;
+        control = 0;
+        firstExtensions = 0;
+        lastExtensions = 0;
         return this;
     }
 
     public Header copyFrom(Header other) {
-        return readFrom(other.bytes, 0);
+        sequence = other.sequence;
+        ack = other.ack;
+        lengthAndPorts = other.lengthAndPorts;
+        control = other.control;
+        firstExtensions = other.firstExtensions;
+        lastExtensions = other.lastExtensions;
+        return this;
     }
 
     public Header readFrom(DirectBuffer source, int offset) {
-        for (int i = 0; i < BYTES; i += Long.BYTES) {
-            bytes.putLong(i, source.getLong(offset + i));
-        }
+        sequence = source.getLong(offset, BIG_ENDIAN);
+        ack = source.getLong(offset + 8, BIG_ENDIAN);
+        lengthAndPorts = source.getLong(offset + 16, BIG_ENDIAN);
+        control = source.getLong(offset + 24, BIG_ENDIAN);
+        firstExtensions = source.getLong(offset + 32, BIG_ENDIAN);
+        lastExtensions = source.getLong(offset + 40, BIG_ENDIAN);
         return this;
     }
 
     public void writeTo(MutableDirectBuffer target, int offset) {
-        for (int i = 0; i < BYTES; i += Long.BYTES) {
-            target.putLong(offset + i, bytes.getLong(i));
-        }
+        target.putLong(offset, sequence, BIG_ENDIAN);
+        target.putLong(offset + 8, ack, BIG_ENDIAN);
+        target.putLong(offset + 16, lengthAndPorts, BIG_ENDIAN);
+        target.putLong(offset + 24, control, BIG_ENDIAN);
+        target.putLong(offset + 32, firstExtensions, BIG_ENDIAN);
+        target.putLong(offset + 40, lastExtensions, BIG_ENDIAN);
     }
 
     /** The message's number on its connection, from 1; 0 on control and ack-only frames. */
     public long sequence() {
-        return bytes.getLong(SEQUENCE, ORDER);
+        return sequence;
     }
 
     public Header sequence(long sequence) {
-        bytes.putLong(SEQUENCE, sequence, ORDER);
+        this.sequence = sequence;
         return this;
     }
 
     /** The last message that the frame's sender has delivered. */
     public long ack() {
-        return bytes.getLong(ACK, ORDER);
+        return ack;
     }
 
     public Header ack(long ack) {
-        bytes.putLong(ACK, ack, ORDER);
+        this.ack = ack;
         return this;
     }
 
     /** Payload bytes of the whole message, not of this fragment. Negative if the peer claims 2 GiB or more. */
     public int length() {
-        return bytes.getInt(LENGTH, ORDER);
+        return (int) (lengthAndPorts >>> Integer.SIZE);
     }
 
     public Header length(int length) {
-        bytes.putInt(LENGTH, length, ORDER);
+        lengthAndPorts = ((long) length << Integer.SIZE) | (lengthAndPorts & 0xFFFF_FFFFL);
         return this;
     }
 
     public int sourcePort() {
-        return Short.toUnsignedInt(bytes.getShort(SOURCE_PORT, ORDER));
+        return (int) lengthAndPorts >>> Short.SIZE;
     }
 
     public int destinationPort() {
-        return Short.toUnsignedInt(bytes.getShort(DESTINATION_PORT, ORDER));
+        return (int) lengthAndPorts & 0xFFFF;
     }
 
     public Header ports(int sourcePort, int destinationPort) {
-        bytes.putShort(SOURCE_PORT, (short) sourcePort, ORDER);
-        bytes.putShort(DESTINATION_PORT, (short) destinationPort, ORDER);
+        int ports = (sourcePort << Short.SIZE) | (destinationPort & 0xFFFF);
+        lengthAndPorts = (lengthAndPorts & ~0xFFFF_FFFFL) | Integer.toUnsignedLong(ports);
         return this;
     }
 
     public int flags() {
-        return unsignedByte(FLAGS);
+        return controlByte(FLAGS_SHIFT);
     }
 
     public boolean hasFlag(int flag) {
@@ -129,82 +143,110 @@ public final class Header {
     }
 
     public Header flags(int flags) {
-        return putByte(FLAGS, flags);
+        return controlByte(FLAGS_SHIFT, flags);
     }
 
     /** Receive buffers that this frame grants. */
     public int credit() {
-        return unsignedByte(CREDIT);
+        return controlByte(CREDIT_SHIFT);
     }
 
     public Header credit(int credit) {
-        return putByte(CREDIT, credit);
+        return controlByte(CREDIT_SHIFT, credit);
     }
 
     /** One of {@link Kind}'s values, or something that this release does not know. */
     public int kind() {
-        return unsignedByte(KIND);
+        return controlByte(KIND_SHIFT);
     }
 
     public Header kind(int kind) {
-        return putByte(KIND, kind);
+        return controlByte(KIND_SHIFT, kind);
     }
 
     public boolean hasMark(int mark) {
-        return (unsignedByte(MARKS) & mark) != 0;
+        return (controlByte(MARKS_SHIFT) & mark) != 0;
     }
 
     public Header mark(int mark) {
-        return putByte(MARKS, unsignedByte(MARKS) | mark);
+        return controlByte(MARKS_SHIFT, controlByte(MARKS_SHIFT) | mark);
     }
 
     /** Whether the frame carries nothing but its ack and credit. */
     public boolean isAckOnly() {
-        // One read covers the length and both ports.
-        return sequence() == 0 && bytes.getLong(LENGTH) == 0 && flags() == 0 && kind() == Kind.PLAIN;
+        return sequence == 0 && lengthAndPorts == 0 && flags() == 0 && kind() == Kind.PLAIN;
     }
 
     /** Zeroes the padding, which Linux neither fills nor examines. */
     public Header clearPadding() {
-        bytes.putInt(KIND, 0);
+        control &= ~PADDING_MASK;
         return this;
     }
 
-    /** The view is made on first use, as our own dialect's many headers never need one. */
     public Extensions extensions() {
-        if (extensions == null) {
-            extensions = new Extensions(bytes);
-        }
-        return extensions;
+        return new Extensions(this);
     }
 
     /** Sets the Internet checksum, which Linux wants on RDMA. No field may change afterwards. */
     public Header seal() {
-        bytes.putShort(CHECKSUM, (short) 0);
-        bytes.putShort(CHECKSUM, (short) ~sumOfWords(), ORDER);
+        control &= ~CHECKSUM_MASK;
+        control |= ~sumOfShorts() & CHECKSUM_MASK;
         return this;
     }
 
     /** Whether the checksum is right, or absent. */
     public boolean passesChecksum() {
-        return bytes.getShort(CHECKSUM) == 0 || sumOfWords() == 0xFFFF;
+        return (control & CHECKSUM_MASK) == 0 || sumOfShorts() == 0xFFFF;
     }
 
-    private int sumOfWords() {
-        int sum = 0;
-        for (int i = 0; i < BYTES; i += Short.BYTES) {
-            sum += Short.toUnsignedInt(bytes.getShort(i, ORDER));
+    /** One of the last 16 bytes, counted from the first of them. */
+    int extensionByte(int index) {
+        return byteOf(index < Long.BYTES ? firstExtensions : lastExtensions, shiftOfByte(index));
+    }
+
+    void extensionByte(int index, int value) {
+        if (index < Long.BYTES) {
+            firstExtensions = withByte(firstExtensions, shiftOfByte(index), value);
+        } else {
+            lastExtensions = withByte(lastExtensions, shiftOfByte(index), value);
+        }
+    }
+
+    private int sumOfShorts() {
+        long sum = halves(sequence)
+                + halves(ack)
+                + halves(lengthAndPorts)
+                + halves(control)
+                + halves(firstExtensions)
+                + halves(lastExtensions);
+        while (sum > 0xFFFF) {
             sum = (sum & 0xFFFF) + (sum >>> Short.SIZE);
         }
-        return sum;
+        return (int) sum;
     }
 
-    private int unsignedByte(int offset) {
-        return Byte.toUnsignedInt(bytes.getByte(offset));
+    private int controlByte(int shift) {
+        return byteOf(control, shift);
     }
 
-    private Header putByte(int offset, int value) {
-        bytes.putByte(offset, (byte) value);
+    private Header controlByte(int shift, int value) {
+        control = withByte(control, shift, value);
         return this;
+    }
+
+    private static long halves(long word) {
+        return (word >>> Integer.SIZE) + (word & 0xFFFF_FFFFL);
+    }
+
+    private static int shiftOfByte(int index) {
+        return Long.SIZE - Byte.SIZE * (index % Long.BYTES + 1);
+    }
+
+    private static int byteOf(long word, int shift) {
+        return (int) (word >>> shift) & 0xFF;
+    }
+
+    private static long withByte(long word, int shift, int value) {
+        return (word & ~(0xFFL << shift)) | ((value & 0xFFL) << shift);
     }
 }
