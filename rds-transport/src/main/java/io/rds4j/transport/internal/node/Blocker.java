@@ -51,13 +51,14 @@ public final class Blocker {
         boolean virtual = Threads.isVirtual();
         if (!virtual && (busyPoll || (patience.paysToSpin() && startNanos >= crowdedUntilNanos))) {
             long untilNanos = busyPoll ? deadlineNanos : Math.min(deadlineNanos, startNanos + Patience.SPIN_NANOS);
-            if (spin(awaited, startNanos, untilNanos)) {
-                patience.note(0);
+            boolean paid = spin(awaited, startNanos, untilNanos);
+            patience.onSpinEnded(paid);
+            if (paid) {
                 return Outcome.READY;
             }
         }
         Outcome outcome = sleep(awaited, deadlineNanos, virtual);
-        patience.note(loop.nowNanos() - startNanos);
+        patience.onSlept(loop.nowNanos() - startNanos);
         return outcome;
     }
 

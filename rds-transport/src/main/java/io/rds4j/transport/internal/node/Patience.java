@@ -6,15 +6,26 @@ public final class Patience {
     static final long SPIN_NANOS = 50_000;
 
     private static final int TOLERATED_MISSES = 3;
+    private static final int MAX_MISSES = TOLERATED_MISSES + 6;
 
     private int misses;
 
+    /** Doubles with each miss, so that waits which are just too long are not spun through in vain again and again. */
+    private int shortSleepsOwed;
+
     boolean paysToSpin() {
-        return misses < TOLERATED_MISSES;
+        return shortSleepsOwed <= 0;
+    }
+
+    void onSpinEnded(boolean paid) {
+        misses = paid ? 0 : Math.min(misses + 1, MAX_MISSES);
+        shortSleepsOwed = misses < TOLERATED_MISSES ? 0 : 1 << (misses - TOLERATED_MISSES);
     }
 
     /** A wait that slept has also paid for waking up, at both ends perhaps, so it is given some slack. */
-    void note(long waitedNanos) {
-        misses = waitedNanos <= SPIN_NANOS * 3 / 2 ? 0 : Math.min(misses + 1, TOLERATED_MISSES);
+    void onSlept(long waitedNanos) {
+        if (shortSleepsOwed > 0 && waitedNanos <= SPIN_NANOS * 3 / 2) {
+            shortSleepsOwed--;
+        }
     }
 }
