@@ -43,10 +43,7 @@ final class PacketCapacities {
      * The capacity that {@code packet} has for a datagram of {@code length} bytes, or {@link #UNKNOWN} if that takes
      * {@link #lookUpCapacity}. The caller holds the packet's monitor.
      */
-    int capacityOf(DatagramPacket packet, int length) {
-        int visibleLength = packet.getLength();
-        byte[] data = packet.getData();
-        int offset = packet.getOffset();
+    int capacityOf(DatagramPacket packet, byte[] data, int offset, int visibleLength, int length) {
         if (length == visibleLength
                 || visibleLength == data.length - offset
                 || !LENGTHS_LEFT[visibleLength & (LENGTHS_LEFT.length - 1)]) {
@@ -69,15 +66,8 @@ final class PacketCapacities {
         return note.capacity;
     }
 
-    /** Changes the length of a packet whose monitor the caller holds. */
-    void setLength(DatagramPacket packet, int capacity, int length) {
-        if (length != packet.getLength()) {
-            note(packet, packet.getData(), packet.getOffset(), capacity, length);
-            packet.setLength(length);
-        }
-    }
-
-    private void note(DatagramPacket packet, byte[] data, int offset, int capacity, int length) {
+    /** The caller holds the packet's monitor, and is about to change its length. */
+    void note(DatagramPacket packet, byte[] data, int offset, int capacity, int length) {
         Note note = last;
         boolean sameArray = note != null && note.data.refersTo(data);
         if (note == null || !sameArray || !note.refersTo(packet)) {

@@ -41,17 +41,8 @@ public final class SocketReader implements Awaited {
     public void receive(DatagramPacket packet, long timeoutNanos) throws IOException {
         Message message = lockNext(timeoutNanos);
         try {
-            // Taking the monitor is most of the cost, so it is taken once, and all the work overlaps inside it.
-            synchronized (packet) {
-                int capacity = capacities.capacityOf(packet, inbox.length(message));
-                if (capacity != PacketCapacities.UNKNOWN) {
-                    fill(packet, capacity, message);
-                    return;
-                }
-            }
-            int capacity = capacities.lookUpCapacity(packet);
-            synchronized (packet) {
-                fill(packet, capacity, message);
+            if (!fill(packet, PacketCapacities.UNKNOWN, message)) {
+                fill(packet, capacities.lookUpCapacity(packet), message);
             }
         } finally {
             inbox.unlock();
@@ -117,24 +108,45 @@ public final class SocketReader implements Awaited {
         return inbox.waiters();
     }
 
+    /**
+     * Returns false if the capacity is unknown and must be looked up. Taking the packet's monitor is most of the cost,
+     * and the compiler spares its accessors from taking it again only within one method.
+     */
     @SuppressWarnings("ReferenceEquality")
-    private void fill(DatagramPacket packet, int capacity, Message message) {
+    private boolean fill(DatagramPacket packet, int knownCapacity, Message message) {
         int length = inbox.length(message);
-        int copied = Math.min(length, capacity);
         InetSocketAddress source = message.source();
-        if (packet.getAddress() != source.getAddress()) { // Under G1, storing a reference in an old object is a fence.
-            packet.setAddress(source.getAddress());
+        int copied;
+        synchronized (packet) {
+            byte[] data = packet.getData();
+            int offset = packet.getOffset();
+            int visibleLength = packet.getLength();
+            int capacity = knownCapacity != PacketCapacities.UNKNOWN
+                    ? knownCapacity
+                    : capacities.capacityOf(packet, data, offset, visibleLength, length);
+            if (capacity == PacketCapacities.UNKNOWN) {
+                return false;
+            }
+            copied = Math.min(length, capacity);
+            if (copied != visibleLength) {
+                capacities.note(packet, data, offset, capacity, copied);
+                packet.setLength(copied);
+            }
+            if (packet.getAddress() != source.getAddress()) { // Under G1, storing a reference is a fence.
+                packet.setAddress(source.getAddress());
+            }
+            packet.setPort(source.getPort());
+            message.read(inbox.offset(message), data, offset, copied);
+            inbox.consume(message, length);
         }
-        packet.setPort(source.getPort());
-        capacities.setLength(packet, capacity, copied);
-        message.read(inbox.offset(message), packet.getData(), packet.getOffset(), copied);
-        inbox.consume(message, length);
         if (copied < length) {
             node.engine().counters().addAtomically(Counter.DATAGRAMS_TRUNCATED, 1);
         }
+        return true;
     }
 
     private Message lockNext(long timeoutNanos) throws IOException {
+
         Message message = inbox.lockNext();
         return message != null ? message : awaitNext(timeoutNanos);
     }
