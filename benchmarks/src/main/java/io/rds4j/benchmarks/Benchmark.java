@@ -27,8 +27,8 @@ public final class Benchmark implements Callable<Integer> {
     /** Several, so that the code that ends a round is compiled too. */
     private static final int WARM_UP_ROUNDS = 4;
 
-    private static final int MAX_WARM_UP_ROUNDS = 5 * WARM_UP_ROUNDS;
-    private static final double QUIET_JIT_CORES = 0.1;
+    private static final int MAX_WARM_UP_ROUNDS = 10 * WARM_UP_ROUNDS;
+    private static final double QUIET_JIT_CORES = 0.02;
 
     @Option(names = "--rows", split = ",", paramLabel = "NAME", description = "Default: all.")
     List<String> rowNames = new ArrayList<>();
@@ -45,7 +45,7 @@ public final class Benchmark implements Callable<Integer> {
     @Option(
             names = "--warm-up",
             paramLabel = "S",
-            description = "Up to five times that while the JIT is busy. Default: ${DEFAULT-VALUE}.")
+            description = "Up to ten times that while the JIT is busy. Default: ${DEFAULT-VALUE}.")
     double warmUpSeconds = 2;
 
     @Option(names = "-J", paramLabel = "FLAG", description = "For each child JVM; {side} becomes sender or receiver.")
