@@ -42,8 +42,8 @@ public interface MemoryRegion extends AutoCloseable {
 
     /**
      * Like {@link #grant}, for one operation of any length. One that is refused does not count. On {@link
-     * Transport#LINUX_RDMA} the grant lasts until the datagram {@linkplain RemoteRegion#sendAfter sent after} the
-     * operation arrives.
+     * Transport#LINUX_RDMA} the grant lasts until a datagram tells of the use, at the latest the one {@linkplain
+     * RemoteRegion#sendAfter sent after} the operation. If none is sent, it lasts until it is revoked.
      */
     MemoryKey grantOnce(int offset, int length, Access... access);
 
@@ -51,6 +51,8 @@ public interface MemoryRegion extends AutoCloseable {
      * Ends all access through a key before it returns, also that of an operation under way. On {@link
      * Transport#RDMA} it waits for the peers that have used the key, for at most the node's silence timeout. A key that
      * has ended already is ignored.
+     *
+     * @throws IllegalArgumentException if the key is another region's, or has arrived over {@link Transport#LINUX_RDMA}
      */
     void revoke(MemoryKey key);
 

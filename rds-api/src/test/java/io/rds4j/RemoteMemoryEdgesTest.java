@@ -44,6 +44,8 @@ class RemoteMemoryEdgesTest {
         assertThatThrownBy(() -> region.grant(0, 8)).hasMessageContaining("name READ, WRITE or ATOMIC");
         assertThatThrownBy(() -> region.grant(4, 8, ATOMIC)).hasMessageContaining("multiple of 8");
         assertThatThrownBy(() -> node.allocateRegion(8).revoke(key)).hasMessageContaining("another region");
+        MemoryKey cookie = MemoryKey.decode(ByteBuffer.allocate(MemoryKey.BYTES).putLong(16, -1));
+        assertThatThrownBy(() -> region.revoke(cookie)).hasMessageContaining("the one that grant returned");
         assertThatThrownBy(() -> MemoryKey.decode(ByteBuffer.allocate(23))).hasMessageContaining("24 bytes");
         assertThatThrownBy(() -> remote.read(0, ByteBuffer.allocate(8).asReadOnlyBuffer()))
                 .isInstanceOf(ReadOnlyBufferException.class);

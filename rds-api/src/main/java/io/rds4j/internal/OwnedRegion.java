@@ -42,6 +42,10 @@ final class OwnedRegion implements MemoryRegion {
 
     @Override
     public void revoke(MemoryKey key) {
+        if (key.length() < 0) {
+            throw new IllegalArgumentException(
+                    "The key has arrived as a cookie, so it names no grant of this node: revoke the one that grant returned");
+        }
         UUID secret = MemoryKeys.secretOf(key);
         node.loop().run(() -> region.revoke(secret));
         await(() -> !region.isReachableBy(secret));

@@ -86,7 +86,7 @@ final class PeerRegion implements RemoteRegion {
                 .whenCompleteAsync(
                         (result, failure) -> {
                             Futures.afterwards(accepted, () -> over.complete(true));
-                            offer(datagram, accepted, failure);
+                            offer(datagram, memory.usesCookies(), accepted, failure);
                         },
                         bound.callbacks());
         return accepted;
@@ -97,41 +97,52 @@ final class PeerRegion implements RemoteRegion {
         return "RemoteRegion[" + owner + "]";
     }
 
-    /** Never waits for room, which would hold up the socket's other futures. */
-    private void offer(ByteBuffer datagram, CompletableFuture<Void> accepted, @Nullable Throwable earlierFailure) {
+    /**
+     * Never waits for room, which would hold up the socket's other futures.
+     *
+     * @param tellsOfUse whether the owner gave a cookie, and has yet to learn of its use from a datagram
+     */
+    private void offer(
+            ByteBuffer datagram,
+            boolean tellsOfUse,
+            CompletableFuture<Void> accepted,
+            @Nullable Throwable earlierFailure) {
+        if (earlierFailure != null) {
+            accepted.completeExceptionally(earlierFailure);
+        }
+        if (accepted.isDone()) {
+            return;
+        }
         try {
-            if (earlierFailure != null) {
-                accepted.completeExceptionally(earlierFailure);
-            } else if (accepted.isDone() || trySend(datagram)) {
+            if (tellsOfUse) {
+                addUse();
+            }
+            if (socket.trySend(datagram, owner)) {
                 accepted.complete(null);
             } else {
+                boolean untold = tellsOfUse && withdrawUse();
                 CompletableFuture<?> unused = socket.whenWritable(owner, datagram.remaining())
-                        .whenCompleteAsync((room, failure) -> offer(datagram, accepted, failure), bound.callbacks());
+                        .whenCompleteAsync(
+                                (room, failure) -> offer(datagram, untold, accepted, failure), bound.callbacks());
             }
         } catch (IOException | RuntimeException failure) {
+            if (tellsOfUse) {
+                withdrawUse();
+            }
             accepted.completeExceptionally(failure);
         }
     }
 
-    /** An owner that gave a cookie learns of its use only from a datagram. */
-    private boolean trySend(ByteBuffer datagram) throws IOException {
-        if (!memory.usesCookies()) {
-            return socket.trySend(datagram, owner);
-        }
+    private void addUse() {
         loop.run(() -> {
             if (!bound.isClosed()) {
                 memory.usedKeys().add(bound.endpoint(), owner, secret);
             }
         });
-        boolean accepted = false;
-        try {
-            accepted = socket.trySend(datagram, owner);
-            return accepted;
-        } finally {
-            if (!accepted) {
-                loop.run(() -> memory.usedKeys().withdraw(bound.endpoint(), owner, secret));
-            }
-        }
+    }
+
+    private boolean withdrawUse() {
+        return loop.call(() -> memory.usedKeys().withdraw(bound.endpoint(), owner, secret));
     }
 
     private CompletableFuture<Long> atomic(String name, long offset, Atomic atomic) {

@@ -305,8 +305,8 @@ public abstract class Connection implements Link.Owner {
         }
     }
 
-    /** That of the link, which must be up. */
-    protected abstract Sideband sideband();
+    /** That of the link, which must be up. If it is not ready yet, the flows are resumed once it is. */
+    protected abstract @Nullable Sideband sideband();
 
     final boolean pollsCheaply() {
         return link != null && link.pollsCheaply();

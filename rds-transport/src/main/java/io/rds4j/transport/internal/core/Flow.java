@@ -273,8 +273,9 @@ public final class Flow {
         }
         if (route != null && isUp()) {
             route.connection().addToLine(this);
-            if (rider != null) {
-                rider.onReachable(route.connection().sideband());
+            Sideband sideband = rider == null ? null : route.connection().sideband();
+            if (rider != null && sideband != null) {
+                rider.onReachable(sideband);
             }
         } else if (timers.nowNanos() < nextDialNanos) {
             timer.armBy(nextDialNanos);

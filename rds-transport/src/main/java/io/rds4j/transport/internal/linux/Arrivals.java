@@ -146,9 +146,13 @@ final class Arrivals {
         if (header.sourcePort() == RdsPorts.PING || header.destinationPort() == RdsPorts.PING) {
             return Fate.PING_OR_PONG;
         }
-        key = extensions.onArriving(header);
+        key = extensions.keyOf(header);
         datagram.copyFrom(header).length(header.length() + (key == null ? 0 : key.length));
-        return switch (inbound.begin(datagram)) {
+        Inbound.Status status = inbound.begin(datagram);
+        if (status != Inbound.Status.FULL) {
+            extensions.onAdmitted(header);
+        }
+        return switch (status) {
             case INCOMPLETE, DELIVERED -> Fate.DELIVER;
             case FULL -> Fate.NONE;
             case NO_PORT -> Fate.DISCARD;

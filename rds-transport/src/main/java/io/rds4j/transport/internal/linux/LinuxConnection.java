@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.UUID;
 import org.agrona.DirectBuffer;
 import org.agrona.collections.IntArrayQueue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connection by the Linux kernel's rules. The peer never states an exact ack, so a numbered message is never taken
@@ -39,6 +40,9 @@ final class LinuxConnection extends Connection {
 
     /** A kernel may reset a link that it has just accepted, so nothing is numbered before its first frame. */
     private boolean confirmed;
+
+    /** A bad key ends the link, so operations wait until resends have got through: a queue of them could starve those. */
+    private boolean caughtUp;
 
     private boolean mapDue;
     private boolean probeDue;
@@ -214,6 +218,7 @@ final class LinuxConnection extends Connection {
     @Override
     public void onFrame(Header header, DirectBuffer payload, int offset, int length) throws IOException {
         hear();
+        long acknowledgedBefore = acknowledged;
         if (acksInHeaders) {
             acknowledge(header.ack());
         }
@@ -223,6 +228,10 @@ final class LinuxConnection extends Connection {
         if (!confirmed) {
             confirmed = true;
             path.onConfirmed();
+        }
+        if (!caughtUp && (acknowledged > acknowledgedBefore || outbound.unacknowledgedMessages() == 0)) {
+            caughtUp = true;
+            resumeFlows();
         }
     }
 
@@ -239,6 +248,7 @@ final class LinuxConnection extends Connection {
     @Override
     protected void onLinkLost(String reason) {
         confirmed = false;
+        caughtUp = false;
         barrierDue = false;
         uncovered = false;
         barriers.clear();
@@ -249,8 +259,8 @@ final class LinuxConnection extends Connection {
     }
 
     @Override
-    protected Sideband sideband() {
-        return extensions.session();
+    protected @Nullable Sideband sideband() {
+        return caughtUp ? extensions.session() : null;
     }
 
     @Override

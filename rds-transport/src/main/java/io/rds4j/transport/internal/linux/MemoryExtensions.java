@@ -12,7 +12,6 @@ import io.rds4j.transport.internal.ring.RingLink;
 import io.rds4j.transport.internal.wire.Cookie;
 import io.rds4j.transport.internal.wire.Header;
 import java.util.NavigableMap;
-import java.util.OptionalInt;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -86,17 +85,17 @@ final class MemoryExtensions {
         }
     }
 
-    /** Acts on a datagram that is no duplicate, before anyone can read it. Returns the key to end it with, if any. */
-    byte @Nullable [] onArriving(Header header) {
-        if (adapter == null) {
-            return null;
-        }
-        OptionalInt usedKey = header.extensions().usedKey();
-        if (usedKey.isPresent()) {
-            memory.cookies().onUsed(ends.local(), usedKey.getAsInt());
-        }
-        Cookie offer = header.extensions().cookie();
+    /** The key to end an arriving datagram with, if any. */
+    byte @Nullable [] keyOf(Header header) {
+        Cookie offer = adapter == null ? null : header.extensions().cookie();
         return offer == null ? null : Keys.encode(offer, ends.remote());
+    }
+
+    /** Acts on a datagram once, before anyone can read it. By a second time its key might be another grant's. */
+    void onAdmitted(Header header) {
+        if (adapter != null) {
+            header.extensions().usedKey().ifPresent(key -> memory.cookies().onUsed(ends.local(), key));
+        }
     }
 
     private @Nullable Cookie takeUsedKey(Header header) {

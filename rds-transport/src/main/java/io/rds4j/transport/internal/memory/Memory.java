@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.memory;
 
+import io.rds4j.cong.internal.Budget;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Endpoint;
@@ -27,6 +28,7 @@ public final class Memory {
     private final RandomGenerator random;
     private final boolean atomicsOnAdapter;
     private final Map<UUID, Grant> grants = new HashMap<>();
+    private final Budget reserve;
     private final Cookies cookies;
     private final UsedKeys usedKeys = new UsedKeys();
 
@@ -35,6 +37,7 @@ public final class Memory {
 
     private Memory(Engine engine, RandomGenerator random, boolean atomicsOnAdapter, OptionalLong mark) {
         this.mark = mark;
+        reserve = new Budget(Math.max(QueuePair.MAX_FRAME_BYTES, engine.limits().bufferBytes() / 16));
         cookies = new Cookies(this, engine.host());
         this.engine = engine;
         this.random = random;
@@ -99,6 +102,11 @@ public final class Memory {
 
     Engine engine() {
         return engine;
+    }
+
+    /** Lends each link one frame when stalled destinations fill the node's budget, as they may for longer than a peer waits. */
+    Budget reserve() {
+        return reserve;
     }
 
     boolean hasAtomicsOnAdapter() {

@@ -39,7 +39,7 @@ final class Requester {
         this.staging = staging;
         this.maxPieceBytes = maxPieceBytes;
         lessee = new Lessee(connection, staging);
-        transfers = adapter == null ? null : new Transfers(memory.engine(), connection, adapter, this);
+        transfers = adapter == null ? null : new Transfers(memory, connection, adapter, this);
     }
 
     boolean isClosed() {

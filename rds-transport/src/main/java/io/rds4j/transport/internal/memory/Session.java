@@ -18,7 +18,7 @@ final class Session implements Sideband {
 
     Session(Memory memory, Connection connection, int maxPieceBytes, @Nullable Adapter adapter) {
         this.maxPieceBytes = maxPieceBytes;
-        staging = new Staging(memory.engine(), connection::requestTransmit);
+        staging = new Staging(memory, connection::requestTransmit);
         requester = new Requester(memory, connection, staging, maxPieceBytes, adapter);
         responder = new Responder(memory, connection, staging, adapter);
     }

@@ -4,7 +4,6 @@ import io.rds4j.cong.internal.Budget;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Timers;
-import io.rds4j.transport.internal.ring.QueuePair;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -18,14 +17,14 @@ final class Staging {
     private final Engine engine;
     private final Budget.Account account;
 
-    /** One frame outside the node's budget, which stalled destinations may fill for longer than a peer will wait. */
-    private final Budget.Account reserve = new Budget(QueuePair.MAX_FRAME_BYTES).newAccount();
+    private final Budget.Account reserve;
 
     private final Timers.Timer retry;
     private final long limitBytes;
 
-    Staging(Engine engine, Runnable onRetry) {
-        this.engine = engine;
+    Staging(Memory memory, Runnable onRetry) {
+        engine = memory.engine();
+        reserve = memory.reserve().newAccount();
         account = engine.sendBudget().newAccount();
         retry = engine.timers().newTimer(onRetry);
         limitBytes = Math.min(MAX_BYTES, engine.limits().bufferBytes() / 16);
@@ -35,7 +34,7 @@ final class Staging {
     @Nullable
     Chunk acquire(int bytes) {
         Chunk chunk = account.heldBytes() < limitBytes ? engine.pool().acquire(bytes, account) : null;
-        if (chunk == null && account.heldBytes() == 0) {
+        if (chunk == null && account.heldBytes() + reserve.heldBytes() == 0) {
             chunk = engine.pool().acquire(bytes, reserve);
         }
         if (chunk == null) {

@@ -72,12 +72,12 @@ final class Transfers {
         }
     }
 
-    Transfers(Engine engine, Connection connection, Adapter adapter, Requester requester) {
-        this.engine = engine;
+    Transfers(Memory memory, Connection connection, Adapter adapter, Requester requester) {
+        engine = memory.engine();
         this.connection = connection;
         this.adapter = adapter;
         this.requester = requester;
-        staging = new Staging(engine, this::wake);
+        staging = new Staging(memory, this::wake);
         signal = engine.newSignal(this::work);
     }
 

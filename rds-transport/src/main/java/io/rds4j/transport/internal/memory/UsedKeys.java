@@ -52,12 +52,15 @@ public final class UsedKeys {
         }
     }
 
-    /** Undoes an {@link #add} whose datagram was not accepted. */
-    public void withdraw(Endpoint endpoint, InetSocketAddress owner, UUID secret) {
-        lines.computeIfPresent(pairOf(endpoint, owner), (pair, line) -> {
-            line.cookies.removeLastOccurrence(Keys.cookieIn(secret));
-            return line.cookies.isEmpty() ? null : line;
-        });
+    /** Undoes an {@link #add} whose datagram was not accepted. Returns false if an earlier message has taken it. */
+    public boolean withdraw(Endpoint endpoint, InetSocketAddress owner, UUID secret) {
+        Pair pair = pairOf(endpoint, owner);
+        Line line = lines.get(pair);
+        boolean withdrawn = line != null && line.cookies.removeLastOccurrence(Keys.cookieIn(secret));
+        if (line != null && line.cookies.isEmpty()) {
+            lines.remove(pair);
+        }
+        return withdrawn;
     }
 
     /** What a message that has just been numbered should tell of, if anything. */

@@ -115,6 +115,7 @@ class MemoryExtensionsTest extends ScriptedRdma implements Operation.Listener {
     void aUsedKeyIsToldOnceAndAgainInAResend() {
         memory.usedKeys().add(endpoint, PEER, theirSecret());
         send(1);
+        assertThat(memory.usedKeys().withdraw(endpoint, PEER, theirSecret())).isFalse();
         send(2);
         List<Header> first = List.copyOf(peer.received.subList(2, 4));
         connect();
@@ -128,7 +129,7 @@ class MemoryExtensionsTest extends ScriptedRdma implements Operation.Listener {
     @Test
     void aUsedKeyIsForgottenWithItsDatagram() {
         memory.usedKeys().add(endpoint, PEER, theirSecret());
-        memory.usedKeys().withdraw(endpoint, PEER, theirSecret());
+        assertThat(memory.usedKeys().withdraw(endpoint, PEER, theirSecret())).isTrue();
         memory.usedKeys().add(endpoint, PEER, theirSecret());
         endpoint.flowTo(PEER).giveUp(Failure.Cause.CANCELLED, "the test did");
 
@@ -160,6 +161,19 @@ class MemoryExtensionsTest extends ScriptedRdma implements Operation.Listener {
                         "write 8 at 103 with 7",
                         "read 8 at 104 with 7");
         assertThat(engine.sendBudget().usedBytes()).isZero();
+    }
+
+    @Test
+    void operationsWaitOnANewLinkUntilTheResendsHaveGotThrough() {
+        send(1);
+        connect();
+        memory.start(endpoint, PEER, Operation.read(theirSecret(), 0, List.of(ByteBuffer.allocate(8)), this));
+        settle();
+        assertThat(adapter.requests).isEmpty();
+
+        peer.send(new Header().ack(peer.last().sequence()), 0);
+
+        assertThat(adapter.requests).containsExactly("read 8 at 100 with 7");
     }
 
     @Test
