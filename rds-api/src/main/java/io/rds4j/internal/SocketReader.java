@@ -146,7 +146,6 @@ public final class SocketReader implements Awaited {
     }
 
     private Message lockNext(long timeoutNanos) throws IOException {
-
         Message message = inbox.lockNext();
         return message != null ? message : awaitNext(timeoutNanos);
     }

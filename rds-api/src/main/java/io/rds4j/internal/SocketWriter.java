@@ -30,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The sending methods of a bound socket. A send in a burst does not touch the engine. */
 public final class SocketWriter {
-
     /** A steady sender that is catching up looks like a burst for a send or two, and must not then be batched. */
     private static final int WATCHED_SENDS = 8;
 

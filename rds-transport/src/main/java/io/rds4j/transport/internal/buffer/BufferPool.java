@@ -60,10 +60,7 @@ public final class BufferPool<T extends Chunk> {
     public @Nullable T acquire(int bytes, Budget.@Nullable Account account) {
         int capacity = capacityFor(bytes);
         Chunk chunk = takeFree(capacity, account);
-        while (chunk == null && !exhausted && (account == null || account.fits(capacity)) && grow(capacity)) {
-            chunk = takeFree(capacity, account);
-        }
-        return (T) chunk;
+        return (T) (chunk != null ? chunk : takeGrowing(capacity, account));
     }
 
     /**
@@ -145,6 +142,41 @@ public final class BufferPool<T extends Chunk> {
             chunk.slab().chunksInUse++;
             chunk.lease(account);
             return chunk;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Charges first, or any number of threads could be allocating against the same room in a budget. */
+    private @Nullable Chunk takeGrowing(int capacity, Budget.@Nullable Account account) {
+        if (account != null && !tryCharge(account, capacity)) {
+            return null;
+        }
+        Chunk chunk = takeFree(capacity, null);
+        while (chunk == null && !exhausted && grow(capacity)) {
+            chunk = takeFree(capacity, null);
+        }
+        if (chunk != null) {
+            chunk.lease(account);
+        } else if (account != null) {
+            refund(account, capacity);
+        }
+        return chunk;
+    }
+
+    private boolean tryCharge(Budget.Account account, int bytes) {
+        lock.lock();
+        try {
+            return account.tryCharge(bytes);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void refund(Budget.Account account, int bytes) {
+        lock.lock();
+        try {
+            account.refund(bytes);
         } finally {
             lock.unlock();
         }

@@ -104,6 +104,9 @@ final class Arrivals {
             throw new ProtocolException(
                     "a fragment of message " + header.sequence() + " does not fit what came before");
         }
+        if (length == leftBytes && (fate == Fate.DELIVER || fate == Fate.DISCARD)) {
+            extensions.onLastFragment(first);
+        }
         if (fate == Fate.MAP) {
             payload.getBytes(offset, map, map.length - leftBytes, length);
         } else if (length > 0 || key == null) {
@@ -148,11 +151,7 @@ final class Arrivals {
         }
         key = extensions.keyOf(header);
         datagram.copyFrom(header).length(header.length() + (key == null ? 0 : key.length));
-        Inbound.Status status = inbound.begin(datagram);
-        if (status != Inbound.Status.FULL) {
-            extensions.onAdmitted(header);
-        }
-        return switch (status) {
+        return switch (inbound.begin(datagram)) {
             case INCOMPLETE, DELIVERED -> Fate.DELIVER;
             case FULL -> Fate.NONE;
             case NO_PORT -> Fate.DISCARD;

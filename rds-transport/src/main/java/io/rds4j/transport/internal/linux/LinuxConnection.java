@@ -41,7 +41,7 @@ final class LinuxConnection extends Connection {
     /** A kernel may reset a link that it has just accepted, so nothing is numbered before its first frame. */
     private boolean confirmed;
 
-    /** A bad key ends the link, so operations wait until resends have got through: a queue of them could starve those. */
+    /** A bad key ends the link, so operations wait until a resend has got through, or many could starve them all. */
     private boolean caughtUp;
 
     private boolean mapDue;

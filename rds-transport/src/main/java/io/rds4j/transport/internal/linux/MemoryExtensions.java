@@ -92,7 +92,7 @@ final class MemoryExtensions {
     }
 
     /** Acts on a datagram once, before anyone can read it. By a second time its key might be another grant's. */
-    void onAdmitted(Header header) {
+    void onLastFragment(Header header) {
         if (adapter != null) {
             header.extensions().usedKey().ifPresent(key -> memory.cookies().onUsed(ends.local(), key));
         }

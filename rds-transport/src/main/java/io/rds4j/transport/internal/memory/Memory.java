@@ -37,7 +37,8 @@ public final class Memory {
 
     private Memory(Engine engine, RandomGenerator random, boolean atomicsOnAdapter, OptionalLong mark) {
         this.mark = mark;
-        reserve = new Budget(Math.max(QueuePair.MAX_FRAME_BYTES, engine.limits().bufferBytes() / 16));
+        reserve = new Budget(
+                Math.max(4L * QueuePair.MAX_FRAME_BYTES, engine.limits().bufferBytes() / 16));
         cookies = new Cookies(this, engine.host());
         this.engine = engine;
         this.random = random;
@@ -104,7 +105,7 @@ public final class Memory {
         return engine;
     }
 
-    /** Lends each link one frame when stalled destinations fill the node's budget, as they may for longer than a peer waits. */
+    /** Lends links a frame each while stalled destinations fill the node's budget, which may outlast a peer's wait. */
     Budget reserve() {
         return reserve;
     }

@@ -19,6 +19,7 @@ public final class Loop {
     private static final long TICK_NANOS = 1_000_000;
     private static final long CHEAP_SELECT_PERIOD_NANOS = 20_000;
     private static final long LONG_AGO = Long.MIN_VALUE / 2;
+
     /** What the node's thread is doing. */
     private enum Rest {
         AWAKE,

@@ -18,8 +18,9 @@ public final class Patience {
     }
 
     void onSpinEnded(boolean paid) {
-        misses = paid ? 0 : Math.min(misses + 1, MAX_MISSES);
-        shortSleepsOwed = misses < TOLERATED_MISSES ? 0 : 1 << (misses - TOLERATED_MISSES);
+        int inARow = paid ? 0 : Math.min(misses + 1, MAX_MISSES);
+        misses = inARow;
+        shortSleepsOwed = inARow < TOLERATED_MISSES ? 0 : 1 << (inARow - TOLERATED_MISSES);
     }
 
     /** A wait that slept has also paid for waking up, at both ends perhaps, so it is given some slack. */

@@ -49,6 +49,20 @@ class BufferPoolTest {
     }
 
     @Test
+    void aSlabIsChargedBeforeItIsAllocated() {
+        List<Long> chargedMeanwhile = new ArrayList<>();
+        BufferPool<Chunk> watched = new BufferPool<>(2 * MIB, place -> {
+            chargedMeanwhile.add(account.heldBytes());
+            return new Chunk(place);
+        });
+
+        watched.acquire(MIB, account);
+
+        assertThat(chargedMeanwhile).containsExactly((long) MIB);
+        assertThat(account.heldBytes()).isEqualTo(MIB);
+    }
+
+    @Test
     void chunksInUseNeverOverlap() {
         List<Chunk> chunks = new ArrayList<>();
         for (int i = 0; i < 200; i++) {

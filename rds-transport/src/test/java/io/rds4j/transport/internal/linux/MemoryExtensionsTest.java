@@ -85,6 +85,17 @@ class MemoryExtensionsTest extends ScriptedRdma implements Operation.Listener {
     }
 
     @Test
+    void aUseCountsOnlyOnceItsMessageIsWhole() {
+        send(Keys.encode(grant(true), 8));
+
+        peer.send(used(5, FIRST_KEY).length(FRAME_BYTES + 1), FRAME_BYTES);
+        assertThat(adapter.openKeys).containsExactly(FIRST_KEY);
+
+        peer.send(data(5, FRAME_BYTES + 1), 1);
+        assertThat(adapter.openKeys).isEmpty();
+    }
+
+    @Test
     void aCookieBecomesAKeyBehindTheLastFragment() {
         Header header = data(1, FRAME_BYTES + 1);
         header.extensions().addCookie(THEIRS);
