@@ -131,6 +131,9 @@ final class NettyEndpoint implements Endpoint {
     public void serveUntil(CompletableFuture<?> done) {
         while (!done.isDone()) {
             turn(MOMENT_NANOS);
+            if (!channels.get(0).isWritable()) {
+                flush(); // A thread that has finished may have left what keeps the others waiting.
+            }
         }
         loop.runNow();
         done.join();
