@@ -21,6 +21,7 @@ final class Cluster implements Actor {
 
     private static final int KIB = 1024;
     private static final long LINGER_NANOS = 2 * SECONDS;
+    private static final long LAST_MOMENT_NANOS = 200 * MILLIS;
 
     private final World world;
     private final Dice dice;
@@ -129,6 +130,11 @@ final class Cluster implements Actor {
 
     /** A linger that is too short for an ack gives up on what is under way, which only a storm may do. */
     private long pickLingerNanos() {
+        // Nor may a reader release its senders in the linger's last moment, which leaves just as little time.
+        world.clock()
+                .after(
+                        LINGER_NANOS - LAST_MOMENT_NANOS,
+                        () -> world.openSockets().forEach(socket -> socket.prolongStall(2 * LAST_MOMENT_NANOS)));
         return weather == Weather.STORMY && dice.oneIn(3) ? dice.oneOf(0, 1) * MILLIS : LINGER_NANOS;
     }
 }

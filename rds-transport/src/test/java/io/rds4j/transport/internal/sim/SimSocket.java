@@ -96,6 +96,12 @@ final class SimSocket implements Endpoint.Observer {
         stalledUntilNanos = Math.max(stalledUntilNanos, world.clock().nowNanos() + nanos);
     }
 
+    void prolongStall(long nanos) {
+        if (world.clock().nowNanos() < stalledUntilNanos) {
+            stall(nanos);
+        }
+    }
+
     void close(long lingerNanos) {
         if (open) {
             world.trace(this + " closes");
