@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * which they were sent. Expiring, pausing or re-routing a flow touches no other.
  */
 public final class Flow {
+    private static final long MOVE_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
     private final Engine engine;
     private final Timers timers;
     private final Endpoint endpoint;
@@ -29,6 +31,10 @@ public final class Flow {
     private @Nullable String principal;
     private Sideband.@Nullable Rider rider;
     private int numbered;
+
+    /** The last message that was given up on this route, and may yet arrive over it. */
+    private long abandonedSequence;
+
     private boolean busy;
     private boolean gapPending;
     private long bytesSinceAckRequest;
@@ -261,7 +267,11 @@ public final class Flow {
     void followRoutes() {
         preferred = destination.routeFor(endpoint.boundIp());
         if (numbered == 0 && route != preferred) {
-            moveTo(preferred);
+            if (mayOvertakeAbandoned()) {
+                timer.armWithin(MOVE_RETRY_NANOS); // Its ack will not be passed to us.
+            } else {
+                moveTo(preferred);
+            }
         }
         proceed();
     }
@@ -317,6 +327,9 @@ public final class Flow {
     }
 
     private void review() {
+        if (route != preferred) {
+            followRoutes();
+        }
         creditLiveLink();
         waiters.wakeAll(); // They may be waiting for memory that others have freed.
         long waitedNanos = timers.nowNanos() - progressNanos;
@@ -338,7 +351,21 @@ public final class Flow {
         }
     }
 
+    /** Whether the preferred route leads to the same peer, past a message that a live link is still carrying. */
+    private boolean mayOvertakeAbandoned() {
+        Connection present = connection();
+        return present != null
+                && present.isUp()
+                && present.outbound.isOutstanding(abandonedSequence)
+                && preferred != null
+                && preferred.connection() != present
+                && preferred.connection().hasSamePeerAs(present);
+    }
+
     private void moveTo(@Nullable Route next) {
+        if (next == null || next.connection() != connection()) {
+            abandonedSequence = 0;
+        }
         if (route != null) {
             route.connection().detach(this, busy);
         }
@@ -359,6 +386,7 @@ public final class Flow {
             numbered = 0;
             Failure failure = new Failure(address(), cause, true, detail);
             for (Message message : requireNonNull(connection()).removeUnacknowledged(this)) {
+                abandonedSequence = message.sequence;
                 datagrams += report(message, failure);
             }
         }

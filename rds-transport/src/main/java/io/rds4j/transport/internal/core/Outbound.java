@@ -120,6 +120,11 @@ public final class Outbound {
         return unacknowledged.size();
     }
 
+    /** Whether a message with this number has left, and has been neither acknowledged nor taken back. */
+    boolean isOutstanding(long sequence) {
+        return sequence > acknowledged && sequence < nextSequence;
+    }
+
     /** The flow of the message just after the ack, unless that message has been given up. */
     @Nullable
     Flow flowAfterAck() {

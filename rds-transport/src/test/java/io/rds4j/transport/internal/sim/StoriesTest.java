@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 /** Short scripts, each for a case that random runs reach rarely. */
 class StoriesTest {
-    private final World world = new World(1, new Coverage());
+    private World world = new World(1, new Coverage());
 
     @Test
     void smallDatagramsArriveThoughTogetherTheyPassTheReceiversLimit() {
@@ -61,6 +61,35 @@ class StoriesTest {
         world.finish();
 
         assertThat(sources).containsExactly(bound.address());
+    }
+
+    /** Which of the two links is the quicker depends on the seed. */
+    @Test
+    void aCancelledDatagramIsNotOvertakenOverAnotherConnection() {
+        int arrivedThoughCancelled = 0;
+        for (int seed = 0; seed < 40; seed++) {
+            world = new World(seed, new Coverage());
+            SimSocket from = start(1, 64_000).bind(1);
+            SimSocket to = start(2, 64_000).bind(1);
+            // Each of the sender's addresses is called over its own connection, and replies follow the later call.
+            from.addresses().forEach(address -> {
+                send(to, address);
+                world.settle();
+            });
+            send(to, from.addresses().get(0));
+            from.node().call(() -> IntStream.range(0, 3).forEach(i -> from.send(to.address(), 60_000, to)));
+            stepUntil(() -> sentBy(to).get(1).readBy != null);
+
+            from.node().call(() -> from.cancel(to.address()));
+            from.node().call(() -> from.send(to.address(), 100, to));
+            world.finish();
+
+            assertThat(sentBy(from)).last().matches(Journal.Entry::isAcknowledged);
+            arrivedThoughCancelled += (int) sentBy(from).stream()
+                    .filter(entry -> entry.report != null && entry.readBy != null)
+                    .count();
+        }
+        assertThat(arrivedThoughCancelled).isPositive();
     }
 
     private SimNode start(int machine, int maxDatagramBytes) {
