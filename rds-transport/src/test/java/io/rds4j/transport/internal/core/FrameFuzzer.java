@@ -5,6 +5,7 @@ import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.stream.Stream;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
@@ -34,6 +35,23 @@ public final class FrameFuzzer {
 
     public static void fuzzerTearDown() {
         System.out.println(COUNTERS.snapshot());
+    }
+
+    /** A script that sends, is acknowledged, receives, refuses, hears a congestion map and then a forged ack. */
+    static byte[] tour() {
+        int[] send = {1, 1};
+        int[] data = {6, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0};
+        int[] dataForNoPort = {6, 0, 0, 0, 0, 0, 0, 0, 0, 3, 0, 0, 1, 0, 0};
+        int[] map = {6, 0, 0, 1, 0, 0, 0, 0, 0, Header.CONGESTION_MAP, 0, 1, 0, 0};
+        int[] forgedAck = {6, 0, 0, 1, 14, 0, 0, 0, 0, 0, 0, 1, 0, 0};
+        int[] choices = Stream.of(data, send, data, dataForNoPort, map, forgedAck)
+                .flatMapToInt(Arrays::stream)
+                .toArray();
+        byte[] script = new byte[choices.length];
+        for (int i = 0; i < choices.length; i++) {
+            script[script.length - 1 - i] = (byte) choices[i]; // Jazzer takes numbers from the end.
+        }
+        return script;
     }
 
     private void run() {

@@ -40,6 +40,7 @@ class FuzzTest {
         addSample(corpus, redial, welcome, new Greeting.Attached(0), welcome, new Greeting.Superseded(8));
         addSample(corpus, redial, welcome, new Greeting.Attached(0), welcome, new Greeting.Forgotten());
         addSample(corpus, 0, new Greeting.Rejected("no"), new Greeting.Declined("no"), new Greeting.Commit(0, "yes"));
+        addSample(corpus, redial, new Greeting.Rejected("no"));
         addSample(corpus, 0, new Greeting.Offer(1, new byte[4]), new Greeting.Answer(new byte[4]));
 
         String output = fuzz(HandshakeFuzzer.class, corpus);
@@ -57,6 +58,8 @@ class FuzzTest {
             random.nextBytes(sample);
             Files.write(corpus.resolve("sample-" + i), sample);
         }
+
+        Files.write(corpus.resolve("tour"), FrameFuzzer.tour());
 
         String output = fuzz(FrameFuzzer.class, corpus);
 
@@ -89,7 +92,10 @@ class FuzzTest {
         }
     }
 
-    /** A target prints its counters at the end, which shows that the inputs got past the first check. */
+    /**
+     * A target prints its counters at the end, which shows that the inputs got past the first check. The samples alone
+     * must reach these, as Jazzer's mutations differ between runs even from one seed.
+     */
     private static void assertCounted(String output, Counter... counters) {
         for (Counter counter : counters) {
             assertThat(output).containsPattern("\\b" + counter.label() + "=[1-9]");
