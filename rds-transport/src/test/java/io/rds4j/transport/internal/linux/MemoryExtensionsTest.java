@@ -1,6 +1,6 @@
 package io.rds4j.transport.internal.linux;
 
-import static io.rds4j.transport.internal.linux.ScriptedAdapter.FIRST_KEY;
+import static io.rds4j.transport.internal.ring.ScriptedAdapter.FIRST_KEY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.stats.internal.Counter;

@@ -16,6 +16,7 @@ import io.rds4j.transport.internal.node.Settings;
 import io.rds4j.transport.internal.ring.Adapter;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.RingLink;
+import io.rds4j.transport.internal.ring.ScriptedAdapter;
 import io.rds4j.transport.internal.ring.WorkRequest;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
@@ -43,7 +44,7 @@ abstract class ScriptedRdma implements Host, Endpoint.Observer {
             new Settings(limits, "LINUX_RDMA", false, null, new Security(AllowList.EVERYONE, null, null)));
     private final Path path = dialect.pathForCaller(new Ends(OWN.getAddress(), PEER.getAddress()));
     final Endpoint endpoint = engine.bind(OWN, this);
-    final ScriptedAdapter adapter = new ScriptedAdapter();
+    final ScriptedAdapter adapter = new ScriptedAdapter(RdmaNetwork.SHAPE.operationDepth());
     Scripted peer;
 
     @BeforeEach

@@ -1,24 +1,31 @@
-package io.rds4j.transport.internal.linux;
+package io.rds4j.transport.internal.ring;
 
 import io.rds4j.transport.internal.buffer.Chunk;
-import io.rds4j.transport.internal.ring.Adapter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Notes what it is asked to do, and leaves it to the test to end each chain. */
-final class ScriptedAdapter implements Adapter {
-    static final int FIRST_KEY = 0x300;
+public final class ScriptedAdapter implements Adapter {
+    public static final int FIRST_KEY = 0x300;
 
-    final List<Integer> openKeys = new ArrayList<>();
-    final List<String> requests = new ArrayList<>();
-    final List<Chain> chains = new ArrayList<>();
-    boolean canPin = true;
+    public final List<Integer> openKeys = new ArrayList<>();
+    public final List<String> requests = new ArrayList<>();
+    public final List<Chain> chains = new ArrayList<>();
+    public boolean canPin = true;
 
+    /** Off where the peer is a kernel, which asks for none. */
+    public boolean expectsLeases;
+
+    private final int room;
     private int nextKey = FIRST_KEY;
 
-    record Chain(Runnable onSuccess, Runnable onDenied) {}
+    public ScriptedAdapter(int room) {
+        this.room = room;
+    }
+
+    public record Chain(Runnable onSuccess, Runnable onDenied) {}
 
     private record Exposed(long address, int key, List<Integer> openKeys) implements Window {
         @Override
@@ -40,13 +47,17 @@ final class ScriptedAdapter implements Adapter {
     }
 
     @Override
-    public Window expose(ByteBuffer memory, int offset, int length, boolean read, boolean write, boolean atomic) {
-        throw new AssertionError("a kernel asks for no lease");
+    public Window expose(ByteBuffer memory, int offset, int length, boolean read, boolean write, boolean atomic)
+            throws IOException {
+        if (!expectsLeases) {
+            throw new AssertionError("a kernel asks for no lease");
+        }
+        return exposeAcrossLinks(memory, offset, length, read, write);
     }
 
     @Override
     public int room() {
-        return RdmaNetwork.SHAPE.operationDepth();
+        return room;
     }
 
     @Override
