@@ -234,6 +234,27 @@ class LinuxTcpWireTest {
     }
 
     @Test
+    void aPeerThatKeepsSendingButAnswersNoPingHasOurBacklogReported() throws IOException {
+        start(builder -> builder.deliveryTimeout(Duration.ofMillis(400)));
+        BlockingQueue<Undelivered> reports = new LinkedBlockingQueue<>();
+        socket.onUndelivered(reports::add);
+        try (LinuxWire wire = call()) {
+            awaitMap();
+            send(socket, peer, "unanswered");
+            wire.skipTo(Frame::isData);
+            Await.until("a report", () -> {
+                wire.send(1, THEIRS, OURS, 0, "chatter");
+                receive(socket);
+                return !reports.isEmpty();
+            });
+
+            assertThat(reports.remove())
+                    .extracting("reason", "mayHaveArrived")
+                    .containsExactly(Undelivered.Reason.TIMED_OUT, true);
+        }
+    }
+
+    @Test
     void theSmallerAddressCallsBackAKnockAndRedialsWithNothingToSend() throws IOException {
         start(builder -> builder);
         try (ServerSocket listener = new ServerSocket(LinuxWire.PORT, 8, largerIp);

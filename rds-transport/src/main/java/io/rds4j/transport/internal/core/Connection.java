@@ -199,6 +199,11 @@ public abstract class Connection implements Link.Owner {
         return heardNanos;
     }
 
+    /** Whether a sign of life means that acks will follow, as it does in our own dialect. */
+    protected boolean isKnownToAcknowledge() {
+        return true;
+    }
+
     protected final long linkAgeNanos() {
         return timers.nowNanos() - linkUpNanos;
     }

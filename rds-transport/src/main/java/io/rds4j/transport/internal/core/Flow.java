@@ -302,10 +302,11 @@ public final class Flow {
         Connection connection = connection();
         boolean onlyRider =
                 rider != null && backlog.pendingBytes() == 0; // It is never paused, and is answered piecewise.
-        if (connection != null
-                && !onlyRider
-                && connection.isUp()
-                && (isPaused() || connection.linkAgeNanos() >= engine.limits().deliveryTimeoutNanos() / 2)) {
+        if (connection == null || onlyRider || !connection.isUp()) {
+            return;
+        }
+        boolean lasting = connection.linkAgeNanos() >= engine.limits().deliveryTimeoutNanos() / 2;
+        if (isPaused() || (lasting && connection.isKnownToAcknowledge())) {
             progressNanos = Math.max(progressNanos, connection.heardNanos());
         }
     }

@@ -44,6 +44,9 @@ final class LinuxConnection extends Connection {
     /** A bad key ends the link, so operations wait until a resend has got through, or many could starve them all. */
     private boolean caughtUp;
 
+    /** It outlasts a link, since the next one's first pong may queue behind much of the peer's own data. */
+    private boolean answersPings;
+
     private boolean mapDue;
     private boolean probeDue;
     private boolean barrierDue;
@@ -135,6 +138,7 @@ final class LinuxConnection extends Connection {
 
     void onPingOrPong(int sourcePort, int destinationPort) throws ProtocolException {
         if (sourcePort == RdsPorts.PING) {
+            answersPings = true;
             acknowledge(barriers.onPong(destinationPort));
             path.onPong();
             return;
@@ -243,6 +247,12 @@ final class LinuxConnection extends Connection {
     @Override
     protected boolean canRefuse() {
         return false;
+    }
+
+    /** Over TCP, a kernel that answers no pings may send for ever and acknowledge nothing. */
+    @Override
+    protected boolean isKnownToAcknowledge() {
+        return acksInHeaders || answersPings;
     }
 
     @Override
@@ -356,7 +366,8 @@ final class LinuxConnection extends Connection {
 
     /** Unless someone is waiting, one barrier at a time will do, at the end of a burst. */
     private boolean isBarrierDue() {
-        return (barrierDue && !barriers.isFull()) || (uncovered && barriers.isEmpty() && !outbound.hasWaitingFlows());
+        boolean hasRoom = !barriers.isFull() || !answersPings; // Keep asking, in case pings are switched back on.
+        return (barrierDue && hasRoom) || (uncovered && barriers.isEmpty() && !outbound.hasWaitingFlows());
     }
 
     private boolean isAckOnly(Header header) {

@@ -27,7 +27,7 @@ public final class LoneEngine implements Host, Endpoint.Observer {
     private static final TcpBuffers BUFFERS = new TcpBuffers();
 
     public final Engine engine;
-    final ArrayDeque<Dial> dials = new ArrayDeque<>();
+    public final ArrayDeque<Dial> dials = new ArrayDeque<>();
 
     public LoneEngine(Limits limits, Counters counters) {
         engine = new Engine(limits, this, counters, new SplittableRandom(1));
@@ -64,7 +64,7 @@ public final class LoneEngine implements Host, Endpoint.Observer {
     }
 
     /** Lets time pass, and gives the engine a turn. */
-    void runAfter(long nanos) {
+    public void runAfter(long nanos) {
         engine.timers().advanceTo(engine.timers().nowNanos() + nanos);
         engine.flush();
         engine.poll();

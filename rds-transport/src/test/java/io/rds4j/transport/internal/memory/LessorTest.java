@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.LoneEngine;
 import io.rds4j.transport.internal.ring.ScriptedAdapter;
 import java.nio.ByteBuffer;
@@ -15,7 +16,10 @@ import org.junit.jupiter.api.Test;
 
 /** What an owner does about lessees that a real adapter's peer cannot be made to be: silent or greedy. */
 class LessorTest {
-    private final Engine engine = new LoneEngine(LoneEngine.limits(true), new Counters()).engine;
+    private static final long SILENCE_NANOS = 5_000;
+
+    private final Limits limits = new Limits(30_000, SILENCE_NANOS, 10_000, 1 << 20, 1 << 16, 4, true);
+    private final Engine engine = new LoneEngine(limits, new Counters()).engine;
     private final Memory memory = Memory.serve(engine, new Random(1), true);
     private final Region region = memory.newRegion(ByteBuffer.allocateDirect(8));
     private final ScriptedAdapter adapter = new ScriptedAdapter(0);
@@ -31,6 +35,7 @@ class LessorTest {
         Grant grant = grant();
         lessor.lend(1, grant, Right.READ);
         lessor.lend(2, grant, Right.READ);
+        assertThat(adapter.openKeys).hasSize(1);
 
         region.revoke(grant.key);
         lessor.end(1);
@@ -49,11 +54,11 @@ class LessorTest {
         lessor.lend(1, grant, Right.READ);
         region.revoke(grant.key);
 
-        runUntil(engine.limits().silenceNanos() - 1);
+        runUntil(SILENCE_NANOS - 1);
         assertThat(adapter.openKeys).hasSize(1);
         assertThat(region.isReachable()).isTrue();
 
-        runUntil(engine.limits().silenceNanos());
+        runUntil(SILENCE_NANOS);
         assertThat(adapter.openKeys).isEmpty();
         assertThat(region.isReachable()).isFalse();
         lessor.end(1); // A late release. The adapter fails the test if the window is closed again.
