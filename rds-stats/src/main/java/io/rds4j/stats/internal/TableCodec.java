@@ -23,6 +23,9 @@ final class TableCodec {
     static final int MAX_BYTES = 256 * 1024;
     static final int MAX_ROWS = 8192;
 
+    /** The default of 8 KiB would be half of a busy node's garbage. */
+    private static final int BUFFER_BYTES = 512;
+
     private static final int MAX_CELL_CHARS = 500;
     private static final int MAX_PLAIN_BYTES = 64 * 1024 * 1024;
     private static final byte NUMBER = 'L';
@@ -35,7 +38,8 @@ final class TableCodec {
     static byte[] encode(List<Table> tables) throws IOException {
         for (int maxRows = MAX_ROWS; ; maxRows /= 2) {
             ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-            try (DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new GZIPOutputStream(bytes)))) {
+            try (DataOutputStream out =
+                    new DataOutputStream(new BufferedOutputStream(new GZIPOutputStream(bytes), BUFFER_BYTES))) {
                 out.writeInt(tables.size());
                 for (Table table : tables) {
                     write(table.limitedTo(maxRows), out);
