@@ -296,7 +296,7 @@ public final class Flow {
 
     /**
      * The delivery timeout does not run while a live link has paused us, or is just slow. A link that keeps being
-     * replaced without ever getting a message through earns no such credit.
+     * replaced without ever getting a message through earns no such credit, nor does a peer that may never ack.
      */
     void creditLiveLink() {
         Connection connection = connection();

@@ -67,6 +67,23 @@ class LatePongsTest {
         assertThat(counters.get(Counter.DATAGRAMS_ACKNOWLEDGED)).isOne();
     }
 
+    @Test
+    void moreLatePongsThanAreRememberedStillSettleEverything() throws IOException {
+        connect();
+        for (int i = 0; i < 40; i++) {
+            send();
+            path.connection().sendBarrier();
+            settle();
+        }
+        assertThat(pingPorts).hasSizeGreaterThan(40);
+
+        for (int port : List.copyOf(pingPorts)) {
+            arrive(RdsPorts.PING, port);
+        }
+
+        assertThat(counters.get(Counter.DATAGRAMS_ACKNOWLEDGED)).isEqualTo(40);
+    }
+
     private void connect() throws IOException {
         path.onCall(new Attempt() {
             @Override
