@@ -3,7 +3,6 @@ package io.rds4j.transport.internal.memory;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.stats.internal.Counters;
-import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.LoneEngine;
 import io.rds4j.transport.internal.ring.ScriptedAdapter;
@@ -19,8 +18,8 @@ class LessorTest {
     private static final long SILENCE_NANOS = 5_000;
 
     private final Limits limits = new Limits(30_000, SILENCE_NANOS, 10_000, 1 << 20, 1 << 16, 4, true);
-    private final Engine engine = new LoneEngine(limits, new Counters()).engine;
-    private final Memory memory = Memory.serve(engine, new Random(1), true);
+    private final LoneEngine node = new LoneEngine(limits, new Counters());
+    private final Memory memory = Memory.serve(node.engine, new Random(1), true);
     private final Region region = memory.newRegion(ByteBuffer.allocateDirect(8));
     private final ScriptedAdapter adapter = new ScriptedAdapter(0);
     private final List<Long> recalled = new ArrayList<>();
@@ -54,11 +53,11 @@ class LessorTest {
         lessor.lend(1, grant, Right.READ);
         region.revoke(grant.key);
 
-        runUntil(SILENCE_NANOS - 1);
+        node.runAfter(SILENCE_NANOS - 1);
         assertThat(adapter.openKeys).hasSize(1);
         assertThat(region.isReachable()).isTrue();
 
-        runUntil(SILENCE_NANOS);
+        node.runAfter(1);
         assertThat(adapter.openKeys).isEmpty();
         assertThat(region.isReachable()).isFalse();
         lessor.end(1); // A late release. The adapter fails the test if the window is closed again.
@@ -82,10 +81,5 @@ class LessorTest {
 
     private Grant grant() {
         return memory.find(region.grant(0, 8, Set.of(Right.READ), false));
-    }
-
-    private void runUntil(long nanos) {
-        engine.timers().advanceTo(nanos);
-        engine.timers().runDue();
     }
 }
