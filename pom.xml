@@ -5,7 +5,7 @@
 
   <groupId>io.rds4j</groupId>
   <artifactId>rds4j-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>rds4j</name>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.rds4j</groupId>
     <artifactId>rds4j-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>src-test-fixtures</artifactId>
