@@ -10,7 +10,7 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Engine;
-import io.rds4j.transport.internal.node.Node;
+import io.rds4j.transport.internal.socket.Node;
 import java.util.function.ToLongFunction;
 
 /**

@@ -27,7 +27,8 @@ class ArchitectureTest {
         TRANSPORT + "buffer..",
         TRANSPORT + "core..",
         TRANSPORT + "ring..",
-        TRANSPORT + "memory.."
+        TRANSPORT + "remote..",
+        TRANSPORT + "queue.."
     };
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
@@ -38,7 +39,7 @@ class ArchitectureTest {
     @CsvSource({
         "wire, ''",
         "buffer, ''",
-        "core, wire buffer",
+        "core, wire buffer queue",
         "ring, wire buffer core",
         "fabric, wire buffer ring",
     })

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rds4j.fixtures.Await;
-import io.rds4j.transport.internal.wire.Greeting;
-import io.rds4j.transport.internal.wire.GreetingCodec;
+import io.rds4j.transport.internal.wire.HandshakeCodec;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -36,7 +36,7 @@ class TlsResumeTest extends TlsTestSupport {
         open("CN=alice", null);
 
         assertRefused(attach(fresh("CN=alice", null), new UUID(2, 3)), "wrong token");
-        assertThat(attach(fresh("CN=alice", null), TOKEN)).isInstanceOf(Greeting.Attached.class);
+        assertThat(attach(fresh("CN=alice", null), TOKEN)).isInstanceOf(HandshakeMessage.Attached.class);
     }
 
     @Test
@@ -44,7 +44,7 @@ class TlsResumeTest extends TlsTestSupport {
         open("CN=alice", null);
 
         assertRefused(attach(fresh("CN=bob", null), TOKEN), "another principal than CN=bob");
-        assertThat(attach(fresh("CN=alice", null), TOKEN)).isInstanceOf(Greeting.Attached.class);
+        assertThat(attach(fresh("CN=alice", null), TOKEN)).isInstanceOf(HandshakeMessage.Attached.class);
     }
 
     @Test
@@ -52,13 +52,14 @@ class TlsResumeTest extends TlsTestSupport {
         open("O=mesh", "spiffe://mesh/orders");
 
         assertRefused(attach(fresh("O=mesh", "spiffe://mesh/billing"), TOKEN), "spiffe://mesh/billing");
-        assertThat(attach(fresh("O=mesh", "spiffe://mesh/orders"), TOKEN)).isInstanceOf(Greeting.Attached.class);
+        assertThat(attach(fresh("O=mesh", "spiffe://mesh/orders"), TOKEN))
+                .isInstanceOf(HandshakeMessage.Attached.class);
     }
 
     @Test
     void aTlsTicketIsNoSubstituteForACertificate() throws IOException {
         SSLContext remembersTickets = fresh("CN=alice", null);
-        assertThat(attach(remembersTickets, TOKEN)).isInstanceOf(Greeting.Attached.class);
+        assertThat(attach(remembersTickets, TOKEN)).isInstanceOf(HandshakeMessage.Attached.class);
         long firstMillis = System.currentTimeMillis();
         Await.until("the clock to move", () -> System.currentTimeMillis() > firstMillis);
 
@@ -68,13 +69,13 @@ class TlsResumeTest extends TlsTestSupport {
     }
 
     private void open(String subject, String uri) throws IOException {
-        assertThat(attach(fresh(subject, uri), TOKEN)).isInstanceOf(Greeting.Attached.class);
+        assertThat(attach(fresh(subject, uri), TOKEN)).isInstanceOf(HandshakeMessage.Attached.class);
     }
 
-    private void assertRefused(Greeting reply, String cause) throws IOException {
+    private void assertRefused(HandshakeMessage reply, String cause) throws IOException {
         assertThat(reply)
                 .isInstanceOfSatisfying(
-                        Greeting.Rejected.class,
+                        HandshakeMessage.Rejected.class,
                         rejected -> assertThat(rejected.reason()).contains(cause));
         assertCountedAndLogged(serverNode, cause);
         assertGetsThrough(bind(tlsNode(BOB)), server);
@@ -84,27 +85,30 @@ class TlsResumeTest extends TlsTestSupport {
         return AUTHORITY.context(AUTHORITY.issueWithUri(subject, uri));
     }
 
-    private Greeting attach(SSLContext context, UUID token) throws IOException {
+    private HandshakeMessage attach(SSLContext context, UUID token) throws IOException {
         try (SSLSocket socket =
                 (SSLSocket) context.getSocketFactory().createSocket(server.getLocalAddress(), server.getLocalPort())) {
             socket.setSoTimeout((int) Await.DEADLINE.toMillis());
-            Greeting.Terms terms = new Greeting.Terms(NODE, 256, 65_536, 1_000, 1);
-            assertThat(ask(socket, new Greeting.Hello(Greeting.OLDEST_VERSION, Greeting.NEWEST_VERSION, terms)))
-                    .isInstanceOf(Greeting.Welcome.class);
+            HandshakeMessage.Terms terms = new HandshakeMessage.Terms(NODE, 256, 65_536, 1_000, 1);
+            assertThat(ask(
+                            socket,
+                            new HandshakeMessage.Hello(
+                                    HandshakeMessage.OLDEST_VERSION, HandshakeMessage.NEWEST_VERSION, terms)))
+                    .isInstanceOf(HandshakeMessage.Welcome.class);
             boolean create = linkNumber == 1;
             linkNumber += 2;
-            return ask(socket, new Greeting.Attach(7, token, create, true, linkNumber, 0));
+            return ask(socket, new HandshakeMessage.Attach(7, token, create, true, linkNumber, 0));
         }
     }
 
-    private static Greeting ask(SSLSocket socket, Greeting question) throws IOException {
-        ByteBuffer out = GreetingCodec.encode(question);
+    private static HandshakeMessage ask(SSLSocket socket, HandshakeMessage question) throws IOException {
+        ByteBuffer out = HandshakeCodec.encode(question);
         socket.getOutputStream().write(out.array(), out.arrayOffset(), out.limit());
         DataInputStream in = new DataInputStream(socket.getInputStream());
-        ByteBuffer reply = ByteBuffer.allocate(GreetingCodec.PREFIX_BYTES + GreetingCodec.MAX_BODY_BYTES);
-        in.readFully(reply.array(), 0, GreetingCodec.PREFIX_BYTES);
-        int bytes = GreetingCodec.messageBytes(reply);
-        in.readFully(reply.array(), GreetingCodec.PREFIX_BYTES, bytes - GreetingCodec.PREFIX_BYTES);
-        return GreetingCodec.decode(reply.limit(bytes));
+        ByteBuffer reply = ByteBuffer.allocate(HandshakeCodec.PREFIX_BYTES + HandshakeCodec.MAX_BODY_BYTES);
+        in.readFully(reply.array(), 0, HandshakeCodec.PREFIX_BYTES);
+        int bytes = HandshakeCodec.messageBytes(reply);
+        in.readFully(reply.array(), HandshakeCodec.PREFIX_BYTES, bytes - HandshakeCodec.PREFIX_BYTES);
+        return HandshakeCodec.decode(reply.limit(bytes));
     }
 }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.rds4j.transport.internal.fabric.Stream;
-import io.rds4j.transport.internal.tls.TlsBuffers;
-import io.rds4j.transport.internal.tls.TlsHandshake;
+import io.rds4j.transport.internal.security.tls.TlsBuffers;
+import io.rds4j.transport.internal.security.tls.TlsHandshake;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,12 +1,12 @@
 package io.rds4j.internal;
 
 import io.rds4j.transport.internal.core.Endpoint;
-import io.rds4j.transport.internal.core.Failure;
 import io.rds4j.transport.internal.core.Message;
-import io.rds4j.transport.internal.node.Callbacks;
-import io.rds4j.transport.internal.node.Dialect;
-import io.rds4j.transport.internal.node.Latch;
-import io.rds4j.transport.internal.node.Loop;
+import io.rds4j.transport.internal.dialect.Dialect;
+import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.runtime.Callbacks;
+import io.rds4j.transport.internal.runtime.EngineRunner;
+import io.rds4j.transport.internal.runtime.Latch;
 import java.net.InetSocketAddress;
 import java.net.PortUnreachableException;
 import java.net.SocketException;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A socket from its bind to the end of its linger: what its reader and its writer share. */
 public final class BoundSocket {
     private final OpenNode node;
-    private final Loop loop;
+    private final EngineRunner loop;
     private final Dialect.Binding binding;
     private final Reports reports;
     private final Endpoint endpoint;

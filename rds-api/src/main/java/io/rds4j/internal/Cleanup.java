@@ -1,6 +1,6 @@
 package io.rds4j.internal;
 
-import io.rds4j.transport.internal.node.Threads;
+import io.rds4j.transport.internal.runtime.Threads;
 import java.lang.ref.Cleaner;
 
 /** Closes what the application has dropped without closing, as the JDK does for its sockets. */

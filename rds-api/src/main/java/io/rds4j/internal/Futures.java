@@ -1,8 +1,8 @@
 package io.rds4j.internal;
 
-import io.rds4j.transport.internal.node.Awaited;
-import io.rds4j.transport.internal.node.Callbacks;
-import io.rds4j.transport.internal.node.Loop;
+import io.rds4j.transport.internal.runtime.Awaited;
+import io.rds4j.transport.internal.runtime.Callbacks;
+import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -19,7 +19,7 @@ final class Futures {
      * @param verdict asked in the turn when it is ready: the exception to fail with, or null
      */
     static CompletableFuture<Void> of(
-            Loop loop,
+            EngineRunner loop,
             Callbacks callbacks,
             Awaited awaited,
             Supplier<@Nullable IOException> verdict,

@@ -1,7 +1,7 @@
 package io.rds4j.internal;
 
-import io.rds4j.transport.internal.node.Callbacks;
-import io.rds4j.transport.internal.node.Node;
+import io.rds4j.transport.internal.runtime.Callbacks;
+import io.rds4j.transport.internal.socket.Node;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.rds4j.internal;
 
 import io.rds4j.MemoryKey;
-import io.rds4j.transport.internal.memory.Keys;
+import io.rds4j.transport.internal.remote.Keys;
 import java.nio.ByteBuffer;
 import java.util.UUID;
 import org.agrona.concurrent.UnsafeBuffer;

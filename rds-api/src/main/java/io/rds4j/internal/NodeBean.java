@@ -1,7 +1,7 @@
 package io.rds4j.internal;
 
 import io.rds4j.stats.internal.NodeMXBean;
-import io.rds4j.transport.internal.node.Node;
+import io.rds4j.transport.internal.socket.Node;
 import java.lang.management.ManagementFactory;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;

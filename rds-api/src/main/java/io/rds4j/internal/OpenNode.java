@@ -3,12 +3,12 @@ package io.rds4j.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.core.Endpoint;
-import io.rds4j.transport.internal.linux.LinuxDialect;
-import io.rds4j.transport.internal.node.Callbacks;
-import io.rds4j.transport.internal.node.Latch;
-import io.rds4j.transport.internal.node.Node;
-import io.rds4j.transport.internal.node.Settings;
-import io.rds4j.transport.internal.node.Threads;
+import io.rds4j.transport.internal.dialect.Settings;
+import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
+import io.rds4j.transport.internal.runtime.Callbacks;
+import io.rds4j.transport.internal.runtime.Latch;
+import io.rds4j.transport.internal.runtime.Threads;
+import io.rds4j.transport.internal.socket.Node;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;

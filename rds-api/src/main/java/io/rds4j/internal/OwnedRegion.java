@@ -2,10 +2,10 @@ package io.rds4j.internal;
 
 import io.rds4j.MemoryKey;
 import io.rds4j.MemoryRegion;
-import io.rds4j.transport.internal.memory.Region;
-import io.rds4j.transport.internal.memory.Right;
-import io.rds4j.transport.internal.node.Awaited;
-import io.rds4j.transport.internal.node.Node;
+import io.rds4j.transport.internal.remote.Region;
+import io.rds4j.transport.internal.remote.Right;
+import io.rds4j.transport.internal.runtime.Awaited;
+import io.rds4j.transport.internal.socket.Node;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.EnumSet;

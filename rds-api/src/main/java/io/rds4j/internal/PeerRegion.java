@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import io.rds4j.RdsSocket;
 import io.rds4j.RemoteMemoryException;
 import io.rds4j.RemoteRegion;
-import io.rds4j.transport.internal.memory.Atomic;
-import io.rds4j.transport.internal.memory.Memory;
-import io.rds4j.transport.internal.memory.Operation;
-import io.rds4j.transport.internal.node.Loop;
+import io.rds4j.transport.internal.remote.Atomic;
+import io.rds4j.transport.internal.remote.Memory;
+import io.rds4j.transport.internal.remote.Operation;
+import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns calls on a peer's memory into operations, and their outcomes into futures. */
 final class PeerRegion implements RemoteRegion {
-    private final Loop loop;
+    private final EngineRunner loop;
     private final Memory memory;
 
     /** Reachable from each pending operation, which so keeps it from being closed as forgotten. */
@@ -38,7 +38,13 @@ final class PeerRegion implements RemoteRegion {
     private final AtomicReference<CompletableFuture<Boolean>> latestSend =
             new AtomicReference<>(CompletableFuture.completedFuture(true));
 
-    PeerRegion(Loop loop, Memory memory, RdsSocket socket, BoundSocket bound, InetSocketAddress owner, UUID secret) {
+    PeerRegion(
+            EngineRunner loop,
+            Memory memory,
+            RdsSocket socket,
+            BoundSocket bound,
+            InetSocketAddress owner,
+            UUID secret) {
         this.loop = loop;
         this.memory = memory;
         this.socket = socket;

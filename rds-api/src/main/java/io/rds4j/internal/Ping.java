@@ -1,15 +1,15 @@
 package io.rds4j.internal;
 
-import io.rds4j.transport.internal.core.Backlog;
+import io.rds4j.transport.internal.core.DeliveryWait;
 import io.rds4j.transport.internal.core.Endpoint;
-import io.rds4j.transport.internal.core.Failure;
 import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Message;
-import io.rds4j.transport.internal.core.Settlement;
-import io.rds4j.transport.internal.node.Awaited;
-import io.rds4j.transport.internal.node.Blocker;
-import io.rds4j.transport.internal.node.Loop;
-import io.rds4j.transport.internal.node.Node;
+import io.rds4j.transport.internal.core.SendQueue;
+import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.runtime.Awaited;
+import io.rds4j.transport.internal.runtime.CallerWait;
+import io.rds4j.transport.internal.runtime.EngineRunner;
+import io.rds4j.transport.internal.socket.Node;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
@@ -34,7 +34,7 @@ public final class Ping implements Endpoint.Observer {
         InetSocketAddress local = new InetSocketAddress(from, Endpoint.PING_PORT);
         InetSocketAddress to = Addresses.destination(peer, local.getAddress());
         Node transport = node.transport();
-        Loop loop = transport.loop();
+        EngineRunner loop = transport.loop();
         long deadlineNanos = loop.nowNanos() + timeoutNanos;
         Endpoint endpoint = node.openOwnEndpoint(local, new Ping());
         try {
@@ -49,16 +49,16 @@ public final class Ping implements Endpoint.Observer {
     }
 
     private static Duration roundTrip(Node node, Flow flow, long deadlineNanos) throws IOException {
-        Loop loop = node.loop();
+        EngineRunner loop = node.loop();
         long startNanos = loop.nowNanos();
-        Settlement answer = loop.call(() -> flow.backlog().append(EMPTY, 0, 0) == Backlog.Outcome.FIRST
-                        ? Optional.of(new Settlement(List.of(flow)))
-                        : Optional.<Settlement>empty())
+        DeliveryWait answer = loop.call(() -> flow.backlog().append(EMPTY, 0, 0) == SendQueue.Outcome.FIRST
+                        ? Optional.of(new DeliveryWait(List.of(flow)))
+                        : Optional.<DeliveryWait>empty())
                 .orElseThrow(() -> new SocketException("Cannot ping: the node is closed, or its buffers are full"));
-        Blocker.Outcome outcome =
+        CallerWait.Outcome outcome =
                 node.blocker().await(Awaited.of(answer::isDone, answer::waiters), deadlineNanos - startNanos, true);
         Duration roundTrip = Duration.ofNanos(loop.nowNanos() - startNanos);
-        if (outcome == Blocker.Outcome.INTERRUPTED) {
+        if (outcome == CallerWait.Outcome.INTERRUPTED) {
             throw new InterruptedIOException("The ping was interrupted");
         }
         Optional<String> trouble = loop.call(() -> answer.isDone()

@@ -1,10 +1,10 @@
 package io.rds4j.internal;
 
 import io.rds4j.Undelivered;
-import io.rds4j.transport.internal.core.Failure;
 import io.rds4j.transport.internal.core.Message;
-import io.rds4j.transport.internal.node.Callbacks;
-import io.rds4j.transport.internal.node.EventLog;
+import io.rds4j.transport.internal.observe.EventLog;
+import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.runtime.Callbacks;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.List;

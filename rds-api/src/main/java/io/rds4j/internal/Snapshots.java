@@ -8,7 +8,7 @@ import io.rds4j.transport.internal.core.ConnectionStatus;
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Link;
-import io.rds4j.transport.internal.node.Node;
+import io.rds4j.transport.internal.socket.Node;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.rds4j.internal;
 
 import io.rds4j.Undelivered;
 import io.rds4j.UndeliveredException;
-import io.rds4j.transport.internal.core.Failure;
+import io.rds4j.transport.internal.queue.Failure;
 import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.SocketException;

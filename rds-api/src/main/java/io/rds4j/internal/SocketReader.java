@@ -3,13 +3,13 @@ package io.rds4j.internal;
 import io.rds4j.Datagram;
 import io.rds4j.DatagramHandler;
 import io.rds4j.stats.internal.Counter;
-import io.rds4j.transport.internal.core.Inbox;
 import io.rds4j.transport.internal.core.Message;
+import io.rds4j.transport.internal.core.ReceiveQueue;
 import io.rds4j.transport.internal.core.Waiters;
-import io.rds4j.transport.internal.node.Awaited;
-import io.rds4j.transport.internal.node.Blocker;
-import io.rds4j.transport.internal.node.Node;
-import io.rds4j.transport.internal.node.Patience;
+import io.rds4j.transport.internal.runtime.Awaited;
+import io.rds4j.transport.internal.runtime.CallerWait;
+import io.rds4j.transport.internal.runtime.SpinPolicy;
+import io.rds4j.transport.internal.socket.Node;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.InetSocketAddress;
@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
 /** The receiving methods of a bound socket. While its inbox has datagrams they do not touch the engine. */
 public final class SocketReader implements Awaited {
     private final BoundSocket socket;
-    private final Inbox inbox;
+    private final ReceiveQueue inbox;
     private final Node node;
-    private final Patience patience = new Patience();
+    private final SpinPolicy patience = new SpinPolicy();
 
     /** Guarded by the inbox's read lock. */
     private final PacketCapacities capacities = new PacketCapacities();
@@ -155,10 +155,10 @@ public final class SocketReader implements Awaited {
         for (long leftNanos = timeoutNanos; ; ) {
             socket.checkOpen();
             socket.throwPendingError();
-            Blocker.Outcome outcome = node.blocker().awaitTraffic(this, leftNanos, patience);
-            if (outcome == Blocker.Outcome.INTERRUPTED) {
+            CallerWait.Outcome outcome = node.blocker().awaitTraffic(this, leftNanos, patience);
+            if (outcome == CallerWait.Outcome.INTERRUPTED) {
                 throw socket.closeForInterrupt();
-            } else if (outcome == Blocker.Outcome.TIMED_OUT) {
+            } else if (outcome == CallerWait.Outcome.TIMED_OUT) {
                 throw new SocketTimeoutException("Receive timed out");
             }
             node.loop().expectLoneSend();
@@ -204,7 +204,7 @@ public final class SocketReader implements Awaited {
         private boolean followsGap;
 
         /** Consumes the locked datagram, and unlocks. */
-        void take(Inbox inbox, Message locked) {
+        void take(ReceiveQueue inbox, Message locked) {
             message = locked;
             offset = inbox.offset(locked);
             length = inbox.length(locked);

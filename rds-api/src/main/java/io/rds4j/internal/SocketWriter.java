@@ -4,16 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
-import io.rds4j.transport.internal.core.Backlog;
+import io.rds4j.transport.internal.core.DeliveryWait;
 import io.rds4j.transport.internal.core.Endpoint;
-import io.rds4j.transport.internal.core.Failure;
 import io.rds4j.transport.internal.core.Flow;
-import io.rds4j.transport.internal.core.Settlement;
-import io.rds4j.transport.internal.linux.LinuxDialect;
-import io.rds4j.transport.internal.node.Awaited;
-import io.rds4j.transport.internal.node.Blocker;
-import io.rds4j.transport.internal.node.Loop;
-import io.rds4j.transport.internal.node.Patience;
+import io.rds4j.transport.internal.core.SendQueue;
+import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
+import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.runtime.Awaited;
+import io.rds4j.transport.internal.runtime.CallerWait;
+import io.rds4j.transport.internal.runtime.EngineRunner;
+import io.rds4j.transport.internal.runtime.SpinPolicy;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
@@ -36,11 +36,11 @@ public final class SocketWriter {
     private final BoundSocket socket;
     private final OpenNode node;
     private final Endpoint endpoint;
-    private final Loop loop;
-    private final Blocker blocker;
+    private final EngineRunner loop;
+    private final CallerWait blocker;
     private final Counters counters;
     private final int maxDatagramBytes;
-    private final Patience patience = new Patience();
+    private final SpinPolicy patience = new SpinPolicy();
 
     private final FlowCache cache = new FlowCache();
 
@@ -65,8 +65,8 @@ public final class SocketWriter {
         if (flow == null) {
             flow = lookUp(address, port);
         }
-        Backlog.Outcome outcome = flow.backlog().append(data, offset, length);
-        if (outcome != Backlog.Outcome.JOINED) {
+        SendQueue.Outcome outcome = flow.backlog().append(data, offset, length);
+        if (outcome != SendQueue.Outcome.JOINED) {
             if (!persist(outcome, flow, data, offset, length, timeoutNanos)) {
                 return false;
             }
@@ -97,9 +97,9 @@ public final class SocketWriter {
     public CompletableFuture<Void> whenDelivered(SocketAddress to) throws SocketException {
         InetSocketAddress destination = destination(to);
         socket.checkOpen();
-        Settlement settlement = loop.call(() -> {
+        DeliveryWait settlement = loop.call(() -> {
             Flow flow = endpoint.existingFlowTo(destination);
-            return new Settlement(flow == null ? List.of() : List.of(flow));
+            return new DeliveryWait(flow == null ? List.of() : List.of(flow));
         });
         Supplier<@Nullable IOException> verdict = () -> {
             Failure failure = settlement.tell();
@@ -114,8 +114,8 @@ public final class SocketWriter {
     }
 
     void flush(long timeoutNanos) throws IOException {
-        Settlement settlement = loop.call(() -> new Settlement(endpoint.flows()));
-        Blocker.Outcome outcome =
+        DeliveryWait settlement = loop.call(() -> new DeliveryWait(endpoint.flows()));
+        CallerWait.Outcome outcome =
                 blocker.await(Awaited.of(settlement::isDone, settlement::waiters), timeoutNanos, true);
         Optional<IOException> verdict = loop.call(() -> judge(settlement, outcome));
         if (verdict.isPresent()) {
@@ -135,12 +135,12 @@ public final class SocketWriter {
 
     /** All that can follow an append that was not simply one more in a batch. */
     @SuppressWarnings("ReferenceEquality") // Each give-up is a new object.
-    private boolean persist(Backlog.Outcome first, Flow start, Object data, int offset, int length, long timeoutNanos)
+    private boolean persist(SendQueue.Outcome first, Flow start, Object data, int offset, int length, long timeoutNanos)
             throws IOException {
         Flow flow = start;
         Failure giveUpBefore = flow.lastGiveUp();
         long waitStartNanos = -1;
-        for (Backlog.Outcome outcome = first; ; outcome = flow.backlog().append(data, offset, length)) {
+        for (SendQueue.Outcome outcome = first; ; outcome = flow.backlog().append(data, offset, length)) {
             switch (outcome) {
                 case JOINED -> {
                     return true;
@@ -186,11 +186,11 @@ public final class SocketWriter {
         }
         Awaited room = Awaited.of(
                 () -> flow.backlog().hasRoom(length) || flow.lastGiveUp() != giveUpBefore, flow::roomWaiters);
-        Blocker.Outcome outcome =
-                leftNanos <= 0 ? Blocker.Outcome.TIMED_OUT : blocker.awaitTraffic(room, leftNanos, patience);
-        if (outcome == Blocker.Outcome.INTERRUPTED) {
+        CallerWait.Outcome outcome =
+                leftNanos <= 0 ? CallerWait.Outcome.TIMED_OUT : blocker.awaitTraffic(room, leftNanos, patience);
+        if (outcome == CallerWait.Outcome.INTERRUPTED) {
             throw socket.closeForInterrupt();
-        } else if (outcome == Blocker.Outcome.TIMED_OUT) {
+        } else if (outcome == CallerWait.Outcome.TIMED_OUT) {
             String holdUp = flow.backlog().pendingBytes() == 0
                     ? "other destinations hold the node's buffers"
                     : loop.call(flow::describeHoldUp);
@@ -199,7 +199,7 @@ public final class SocketWriter {
         }
     }
 
-    private Optional<IOException> judge(Settlement settlement, Blocker.Outcome outcome) {
+    private Optional<IOException> judge(DeliveryWait settlement, CallerWait.Outcome outcome) {
         if (settlement.isDone()) {
             return Optional.ofNullable(settlement.tell())
                     .or(() -> Optional.ofNullable(endpoint.takeForgottenFailure()))
@@ -210,7 +210,7 @@ public final class SocketWriter {
         String state =
                 " while waiting for " + late.address() + ": " + late.describeHoldUp() + ". Nothing was cancelled";
         return Optional.of(
-                outcome == Blocker.Outcome.INTERRUPTED
+                outcome == CallerWait.Outcome.INTERRUPTED
                         ? new InterruptedIOException("Flush was interrupted" + state)
                         : new SocketTimeoutException("Flush timed out" + state));
     }

@@ -2,8 +2,8 @@ package io.rds4j.cluster;
 
 import io.rds4j.fixtures.Await;
 import io.rds4j.transport.internal.fabric.FabricId;
-import io.rds4j.transport.internal.wire.Greeting;
-import io.rds4j.transport.internal.wire.GreetingCodec;
+import io.rds4j.transport.internal.wire.HandshakeCodec;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -27,9 +27,10 @@ final class RawPeer implements AutoCloseable {
     }
 
     static byte[] hello() {
-        Greeting.Terms terms =
-                new Greeting.Terms(UUID.randomUUID(), Greeting.MIN_DEPTH, FRAME_BYTES, 1_000, 1 << FabricId.TCP.code());
-        return bytesOf(new Greeting.Hello(Greeting.OLDEST_VERSION, Greeting.NEWEST_VERSION, terms));
+        HandshakeMessage.Terms terms = new HandshakeMessage.Terms(
+                UUID.randomUUID(), HandshakeMessage.MIN_DEPTH, FRAME_BYTES, 1_000, 1 << FabricId.TCP.code());
+        return bytesOf(
+                new HandshakeMessage.Hello(HandshakeMessage.OLDEST_VERSION, HandshakeMessage.NEWEST_VERSION, terms));
     }
 
     void write(byte[] bytes) throws IOException {
@@ -39,13 +40,13 @@ final class RawPeer implements AutoCloseable {
     /** The first two steps of a handshake, claiming to have received up to {@code ack}. */
     void attach(long ack) throws IOException {
         write(hello());
-        write(bytesOf(new Greeting.Attach(1, UUID.randomUUID(), true, true, 3, ack)));
+        write(bytesOf(new HandshakeMessage.Attach(1, UUID.randomUUID(), true, true, 3, ack)));
     }
 
     /** A whole handshake. It needs none of the replies. */
     RawPeer link() throws IOException {
         attach(0);
-        write(bytesOf(new Greeting.Commit(FabricId.TCP.code(), "a test")));
+        write(bytesOf(new HandshakeMessage.Commit(FabricId.TCP.code(), "a test")));
         return this;
     }
 
@@ -80,8 +81,8 @@ final class RawPeer implements AutoCloseable {
         socket.close();
     }
 
-    private static byte[] bytesOf(Greeting greeting) {
-        ByteBuffer encoded = GreetingCodec.encode(greeting);
+    private static byte[] bytesOf(HandshakeMessage greeting) {
+        ByteBuffer encoded = HandshakeCodec.encode(greeting);
         byte[] bytes = new byte[encoded.remaining()];
         encoded.get(bytes);
         return bytes;

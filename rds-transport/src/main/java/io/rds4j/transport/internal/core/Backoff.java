@@ -19,7 +19,7 @@ public final class Backoff {
     }
 
     /** A pause at the present level. */
-    long pauseNanos() {
+    public long pauseNanos() {
         return random.nextLong(ceilingNanos / 2, ceilingNanos);
     }
 
@@ -30,7 +30,7 @@ public final class Backoff {
         return pauseNanos;
     }
 
-    boolean isFresh() {
+    public boolean isFresh() {
         return ceilingNanos == FIRST_NANOS;
     }
 

@@ -6,6 +6,7 @@ import io.rds4j.cong.internal.CongestionMap;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.buffer.Chunk;
+import io.rds4j.transport.internal.queue.Peer;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -29,7 +30,7 @@ public abstract class Connection implements Link.Owner {
     protected final Timers timers;
     protected final Counters counters;
     protected final Outbound outbound;
-    protected final Inbound inbound;
+    public final Inbound inbound;
 
     private final String principal;
     private final InetAddress localIp;
@@ -195,7 +196,7 @@ public abstract class Connection implements Link.Owner {
         heardNanos = timers.nowNanos();
     }
 
-    protected final long heardNanos() {
+    public final long heardNanos() {
         return heardNanos;
     }
 
@@ -204,7 +205,7 @@ public abstract class Connection implements Link.Owner {
         return true;
     }
 
-    protected final long linkAgeNanos() {
+    public final long linkAgeNanos() {
         return timers.nowNanos() - linkUpNanos;
     }
 
@@ -222,7 +223,7 @@ public abstract class Connection implements Link.Owner {
     }
 
     /** Fills in our congestion map, padded to {@code minBytes}. */
-    protected final void sendCongestionMap(Outgoing control, int minBytes) throws IOException {
+    protected final void sendCongestionMap(OutgoingFrame control, int minBytes) throws IOException {
         byte[] bitmap = ownCongestion.encode();
         bitmap = Arrays.copyOf(bitmap, Math.max(bitmap.length, minBytes));
         if (bitmap.length == 0) {
@@ -272,12 +273,12 @@ public abstract class Connection implements Link.Owner {
     }
 
     /** Whether it is only being remembered, in case its peer comes back. */
-    boolean isDormant() {
+    protected boolean isDormant() {
         return !isUp() && !hasBacklog();
     }
 
     /** Polls the link, and tells whether anything had happened. */
-    boolean poll() {
+    protected boolean poll() {
         Link current = link;
         try {
             if (current == null || !current.poll()) {
@@ -322,7 +323,7 @@ public abstract class Connection implements Link.Owner {
         return peer.node().equals(other.peer.node()) && principal.equals(other.principal);
     }
 
-    final boolean servesSocketsAt(@Nullable InetAddress boundIp) {
+    public final boolean servesSocketsAt(@Nullable InetAddress boundIp) {
         return boundIp == null || boundIp.equals(localIp);
     }
 
@@ -352,7 +353,7 @@ public abstract class Connection implements Link.Owner {
         return outbound.remove(flow);
     }
 
-    void attach(Flow flow, boolean busy) {
+    protected void attach(Flow flow, boolean busy) {
         flows.add(flow);
         if (busy) {
             countBusyFlow(true);
@@ -374,7 +375,7 @@ public abstract class Connection implements Link.Owner {
         }
     }
 
-    final Collection<Route> routes() {
+    public final Collection<Route> routes() {
         return routes;
     }
 

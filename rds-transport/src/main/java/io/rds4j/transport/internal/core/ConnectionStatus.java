@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.core;
 
+import io.rds4j.transport.internal.queue.Peer;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;

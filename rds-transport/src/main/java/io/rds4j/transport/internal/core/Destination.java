@@ -7,7 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An address that the application sends to or hears from, with the ways to reach it. */
-final class Destination {
+public final class Destination {
     private final InetSocketAddress address;
     private final boolean alias;
 
@@ -49,7 +49,7 @@ final class Destination {
     }
 
     /** Whether the address is, or until lately was, reached over {@code connection}. */
-    boolean involves(Connection connection) {
+    public boolean involves(Connection connection) {
         return routes.stream().anyMatch(route -> route.connection() == connection)
                 || flows.stream().anyMatch(flow -> flow.connection() == connection);
     }

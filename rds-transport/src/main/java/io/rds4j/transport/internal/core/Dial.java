@@ -59,7 +59,7 @@ public final class Dial {
         routes.onDialEnded(this, destination, outcome);
     }
 
-    Destination destination() {
+    public Destination destination() {
         return destination;
     }
 }

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.core;
 
+import io.rds4j.transport.internal.queue.Failure;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Collection;
@@ -36,7 +37,7 @@ public final class Endpoint {
     private final InetSocketAddress address;
     private final @Nullable InetAddress boundIp;
     private final Observer observer;
-    private final Inbox inbox;
+    private final ReceiveQueue inbox;
     private final Map<InetSocketAddress, Flow> flows = new LinkedHashMap<>();
     /** The same flows for senders to look up. The other map keeps their order, and so a simulation repeatable. */
     private final Map<InetSocketAddress, Flow> published = new ConcurrentHashMap<>();
@@ -52,7 +53,7 @@ public final class Endpoint {
         this.address = address;
         this.observer = observer;
         boundIp = address.getAddress().isAnyLocalAddress() ? null : address.getAddress();
-        inbox = new Inbox(engine, address.getPort(), DEFAULT_RECEIVE_LIMIT_BYTES);
+        inbox = new ReceiveQueue(engine, address.getPort(), DEFAULT_RECEIVE_LIMIT_BYTES);
     }
 
     /** Any thread may call this. */
@@ -61,7 +62,7 @@ public final class Endpoint {
     }
 
     /** Any thread may call this. */
-    public Inbox inbox() {
+    public ReceiveQueue inbox() {
         return inbox;
     }
 
@@ -164,7 +165,7 @@ public final class Endpoint {
         if (flow.backlog().close(true)) {
             Failure untold = flow.fates().untoldFailure();
             if (untold != null) {
-                forgottenFailure = Settlement.graver(forgottenFailure, untold);
+                forgottenFailure = DeliveryWait.graver(forgottenFailure, untold);
             }
             flows.remove(flow.address());
             published.remove(flow.address());
@@ -179,7 +180,7 @@ public final class Endpoint {
 
     /** One wait for the flows, which ends when they have settled or the time is up. */
     private final class Linger {
-        private final Settlement settlement = new Settlement(flows.values());
+        private final DeliveryWait settlement = new DeliveryWait(flows.values());
         private final Timers.Timer timeUp = engine.timers().newTimer(this::end);
         private final Signal settled = engine.newSignal(this::end);
         private final Runnable then;

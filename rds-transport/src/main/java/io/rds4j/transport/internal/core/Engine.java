@@ -6,7 +6,7 @@ import io.rds4j.cong.internal.Budget;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.buffer.BufferPool;
-import io.rds4j.transport.internal.wire.Greeting;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -114,9 +114,9 @@ public final class Engine {
     }
 
     /** What this node says of itself in a handshake, given what its host can carry. */
-    public Greeting.Terms terms(int depth, int frameBytes, int fabrics) {
+    public HandshakeMessage.Terms terms(int depth, int frameBytes, int fabrics) {
         long heartbeatMillis = Math.min(TimeUnit.NANOSECONDS.toMillis(limits.heartbeatNanos()), Integer.MAX_VALUE);
-        return new Greeting.Terms(nodeId, depth, frameBytes, (int) heartbeatMillis, fabrics);
+        return new HandshakeMessage.Terms(nodeId, depth, frameBytes, (int) heartbeatMillis, fabrics);
     }
 
     /** Comes before the first link. Without it, a frame for a sideband is a protocol error. */
@@ -255,15 +255,15 @@ public final class Engine {
         wakeIfQuiet();
     }
 
-    RandomGenerator random() {
+    public RandomGenerator random() {
         return random;
     }
 
-    Sideband.@Nullable Factory sidebands() {
+    public Sideband.@Nullable Factory sidebands() {
         return sidebands;
     }
 
-    Routes routes() {
+    public Routes routes() {
         return routes;
     }
 
@@ -278,7 +278,7 @@ public final class Engine {
         return pool.isExhausted() || sendBudget.usedBytes() + largestBytes > limits.bufferBytes() * 3 / 8;
     }
 
-    List<Connection> connectionsTo(UUID node) {
+    public List<Connection> connectionsTo(UUID node) {
         return connectionsByNode.getOrDefault(node, List.of());
     }
 

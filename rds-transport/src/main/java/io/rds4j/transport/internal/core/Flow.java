@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.core;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.stats.internal.Counter;
+import io.rds4j.transport.internal.queue.Failure;
 import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -18,8 +19,8 @@ public final class Flow {
     private final Timers timers;
     private final Endpoint endpoint;
     private final Destination destination;
-    private final Backlog backlog;
-    private final Fates fates = new Fates();
+    private final SendQueue backlog;
+    private final DeliveryTracker fates = new DeliveryTracker();
     private final Waiters waiters = new Waiters();
     private final Timers.Timer timer;
     private final Backoff backoff;
@@ -29,7 +30,7 @@ public final class Flow {
 
     private @Nullable Route preferred;
     private @Nullable String principal;
-    private Sideband.@Nullable Rider rider;
+    private Sideband.@Nullable Client rider;
     private int numbered;
 
     /** The last message that was given up on this route, and may yet arrive over it. */
@@ -51,7 +52,7 @@ public final class Flow {
         this.endpoint = endpoint;
         this.destination = destination;
         timers = engine.timers();
-        backlog = new Backlog(engine, endpoint, engine.newSignal(this::onAppended));
+        backlog = new SendQueue(engine, endpoint, engine.newSignal(this::onAppended));
         timer = timers.newTimer(this::review);
         backoff = new Backoff(engine);
         progressNanos = timers.nowNanos();
@@ -59,7 +60,7 @@ public final class Flow {
     }
 
     /** Any thread may call this. */
-    public Backlog backlog() {
+    public SendQueue backlog() {
         return backlog;
     }
 
@@ -113,12 +114,12 @@ public final class Flow {
         return datagrams;
     }
 
-    public Sideband.@Nullable Rider rider() {
+    public Sideband.@Nullable Client rider() {
         return rider;
     }
 
     /** Keeps the flow busy on behalf of {@code newRider}, until it is set to null. */
-    public void setRider(Sideband.@Nullable Rider newRider) {
+    public void setRider(Sideband.@Nullable Client newRider) {
         rider = newRider;
         if (newRider == null) {
             setBusy(backlog.pendingBytes() > 0);
@@ -141,11 +142,11 @@ public final class Flow {
         }
     }
 
-    Endpoint endpoint() {
+    public Endpoint endpoint() {
         return endpoint;
     }
 
-    Fates fates() {
+    DeliveryTracker fates() {
         return fates;
     }
 
@@ -181,7 +182,7 @@ public final class Flow {
 
     /** Whether the message just taken should be acknowledged at once. */
     boolean wantsAckFor(Message message) {
-        bytesSinceAckRequest += Backlog.chargeOf(message);
+        bytesSinceAckRequest += SendQueue.chargeOf(message);
         boolean awaited = !backlog.leftMore() && (fates.isWatched() || !waiters.isEmpty());
         if (!awaited && bytesSinceAckRequest < endpoint.sendLimitBytes() / 4) {
             return false;
@@ -211,7 +212,7 @@ public final class Flow {
     }
 
     /** The oldest message, just taken back, is more than the peer accepts. */
-    void onTooLarge() {
+    public void onTooLarge() {
         Message message = requireNonNull(backlog.take());
         String detail = message.length + " bytes are more than the receiving node accepts: raise its limit";
         report(message, new Failure(address(), Failure.Cause.TOO_LARGE, false, detail));

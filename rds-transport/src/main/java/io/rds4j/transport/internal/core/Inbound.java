@@ -25,7 +25,7 @@ public final class Inbound {
     private final Engine engine;
     private final Connection connection;
     private final Header first = new Header();
-    private @Nullable Inbox inbox;
+    private @Nullable ReceiveQueue inbox;
     private @Nullable Message message;
     private int filledBytes;
 
@@ -92,7 +92,7 @@ public final class Inbound {
         }
     }
 
-    private Status deliver(Message whole, Inbox target) throws ProtocolException {
+    private Status deliver(Message whole, ReceiveQueue target) throws ProtocolException {
         if (target.isClosed()) {
             abandon();
             return Status.NO_PORT;

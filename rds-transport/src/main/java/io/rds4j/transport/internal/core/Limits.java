@@ -21,7 +21,7 @@ public record Limits(
     public static final long ACK_DELAY_NANOS = 500_000;
 
     /** How long an unused flow, connection or slab is kept. */
-    static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(30);
+    public static final long IDLE_NANOS = TimeUnit.SECONDS.toNanos(30);
 
     /** How often those who found the node's memory used up look again. Their own acks and reads wake them at once. */
     public static final long MEMORY_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);

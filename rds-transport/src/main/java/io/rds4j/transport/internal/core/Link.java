@@ -43,10 +43,10 @@ public interface Link {
     /** The connection, as its link sees it. */
     interface Owner {
         /** Fills in the next control frame, if one is waiting. Its payload fits one frame. */
-        boolean nextControl(Outgoing control) throws IOException;
+        boolean nextControl(OutgoingFrame control) throws IOException;
 
         /** Numbers the next message and fills it in, if one is waiting. */
-        boolean nextMessage(Outgoing message) throws IOException;
+        boolean nextMessage(OutgoingFrame message) throws IOException;
 
         /** Whether either of the two above might have something. */
         boolean hasOutgoing();

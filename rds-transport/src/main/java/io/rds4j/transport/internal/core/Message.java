@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.core;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.buffer.Chunk;
+import io.rds4j.transport.internal.queue.Peer;
 import io.rds4j.transport.internal.wire.Packing;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;

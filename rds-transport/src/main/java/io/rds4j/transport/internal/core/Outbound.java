@@ -26,7 +26,7 @@ public final class Outbound {
     }
 
     /** Numbers the next message, if any flow has one. */
-    public boolean next(Outgoing outgoing) {
+    public boolean next(OutgoingFrame outgoing) {
         for (Flow flow; (flow = line.poll()) != null; ) {
             flow.inLine = false;
             Message message = flow.takeMessage();
@@ -89,7 +89,7 @@ public final class Outbound {
     }
 
     /** Fills in the next message that {@link #rewind} has left, if any. They must all leave before a new number. */
-    public boolean nextResend(Outgoing outgoing) {
+    public boolean nextResend(OutgoingFrame outgoing) {
         Message message = toResend.poll();
         if (message == null) {
             return false;
@@ -126,8 +126,7 @@ public final class Outbound {
     }
 
     /** The flow of the message just after the ack, unless that message has been given up. */
-    @Nullable
-    Flow flowAfterAck() {
+    public @Nullable Flow flowAfterAck() {
         Message oldest = unacknowledged.peek();
         return oldest != null && oldest.sequence == acknowledged + 1 ? oldest.flow : null;
     }
@@ -164,7 +163,7 @@ public final class Outbound {
         return removed;
     }
 
-    private static Header describe(Message message, Flow flow, Outgoing outgoing) {
+    private static Header describe(Message message, Flow flow, OutgoingFrame outgoing) {
         int sourcePort = flow.endpoint().address().getPort();
         return outgoing.begin(message, message.length)
                 .sequence(message.sequence)
@@ -172,7 +171,7 @@ public final class Outbound {
                 .kind(message.packed ? Kind.PACKED : Kind.PLAIN);
     }
 
-    private void number(Message message, Flow flow, Outgoing outgoing) {
+    private void number(Message message, Flow flow, OutgoingFrame outgoing) {
         message.sequence = nextSequence++;
         unacknowledged.add(message);
         Header header = describe(message, flow, outgoing);

@@ -3,13 +3,13 @@ package io.rds4j.transport.internal.core;
 /**
  * The fact that an address means a certain port over a certain connection.
  */
-final class Route {
+public final class Route {
     private final Destination destination;
     private final Connection connection;
     private final int port;
 
     /** Whether we have dialled the address and this answered, rather than heard from it. */
-    boolean called;
+    public boolean called;
 
     Route(Destination destination, Connection connection, int port) {
         this.destination = destination;
@@ -17,7 +17,7 @@ final class Route {
         this.port = port;
     }
 
-    Destination destination() {
+    public Destination destination() {
         return destination;
     }
 

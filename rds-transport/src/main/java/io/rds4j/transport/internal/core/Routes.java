@@ -12,7 +12,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Which connection each address is reached over, and under which address each sender is shown. */
-final class Routes {
+public final class Routes {
     /** Past this, senders are still heard, but a reply has to dial. It bounds what peers can make us remember. */
     private static final int MAX_DESTINATIONS = 65_536;
 
@@ -41,7 +41,7 @@ final class Routes {
     }
 
     /** Starts a dial, unless the same one is under way or the address is made up. */
-    boolean dial(Destination destination, @Nullable InetAddress boundIp) {
+    public boolean dial(Destination destination, @Nullable InetAddress boundIp) {
         if (destination.isAlias() || destination.dials.stream().anyMatch(d -> Objects.equals(d.boundIp(), boundIp))) {
             return false;
         }

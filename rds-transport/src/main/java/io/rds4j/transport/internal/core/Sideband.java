@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.core;
 
+import io.rds4j.transport.internal.queue.Failure;
 import java.net.ProtocolException;
 import org.agrona.DirectBuffer;
 
@@ -9,7 +10,7 @@ public interface Sideband {
     boolean hasOutgoing();
 
     /** Fills in the next frame, if one is waiting. */
-    boolean next(Outgoing frame);
+    boolean next(OutgoingFrame frame);
 
     /** The payload is lent for the call, and the peer may still be writing it. */
     void onFrame(DirectBuffer payload, int offset, int length) throws ProtocolException;
@@ -23,7 +24,7 @@ public interface Sideband {
     }
 
     /** Work that waits for a flow's destination as a backlog does, with its dials and timeouts, but uses a sideband. */
-    interface Rider {
+    interface Client {
         /** The destination can be reached over this sideband. It is told again whenever that may have changed. */
         void onReachable(Sideband sideband);
 

@@ -1,6 +1,6 @@
 package io.rds4j.transport.internal.ring;
 
-import io.rds4j.transport.internal.wire.Greeting;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.io.IOException;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface QueuePair {
     /** The least depth. */
-    int MIN_DEPTH = Greeting.MIN_DEPTH;
+    int MIN_DEPTH = HandshakeMessage.MIN_DEPTH;
 
     /** The most payload that a frame can carry. */
     int MAX_FRAME_BYTES = 64 * 1024;

@@ -6,7 +6,7 @@ import io.rds4j.cong.internal.Credits;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Link;
-import io.rds4j.transport.internal.core.Outgoing;
+import io.rds4j.transport.internal.core.OutgoingFrame;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
@@ -29,8 +29,8 @@ public final class RingLink implements Link, QueuePair.Completions {
     private final ReceiveRing receiveRing;
     private final Timers.Timer ackTimer;
     private final Header arrived = new Header();
-    private final Outgoing control = new Outgoing();
-    private final Outgoing message = new Outgoing();
+    private final OutgoingFrame control = new OutgoingFrame();
+    private final OutgoingFrame message = new OutgoingFrame();
     private int fragmentsLeft;
     private int messagePosition;
     private long ackDueNanos = Timers.NEVER;
@@ -227,7 +227,7 @@ public final class RingLink implements Link, QueuePair.Completions {
         counters.increment(Counter.ACK_ONLY_FRAMES_SENT);
     }
 
-    private WorkRequest addFrame(Outgoing source, int position, int length, int grant) {
+    private WorkRequest addFrame(OutgoingFrame source, int position, int length, int grant) {
         stalled = false;
         WorkRequest request = sendRing.claim(timers.nowNanos());
         request.header().copyFrom(source.header()).ack(owner.ack()).credit(grant);

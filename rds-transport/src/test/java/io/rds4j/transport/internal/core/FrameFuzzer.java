@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.core;
 
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -106,7 +107,7 @@ public final class FrameFuzzer {
     }
 
     private void readAll() {
-        Inbox inbox = endpoint.inbox();
+        ReceiveQueue inbox = endpoint.inbox();
         for (Message message; (message = inbox.lockNext()) != null; inbox.unlock()) {
             int length = inbox.length(message);
             if (length < 0 || inbox.offset(message) + length > message.offset() + message.length()) {

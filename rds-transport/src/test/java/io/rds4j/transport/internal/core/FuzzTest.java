@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.code_intelligence.jazzer.Jazzer;
 import io.rds4j.fixtures.ChildJvm;
 import io.rds4j.stats.internal.Counter;
-import io.rds4j.transport.internal.wire.Greeting;
-import io.rds4j.transport.internal.wire.GreetingCodec;
+import io.rds4j.transport.internal.wire.HandshakeCodec;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,17 +31,23 @@ class FuzzTest {
     @Test
     @Timeout(value = 1, unit = TimeUnit.DAYS) // The wait for the fuzzer has its own deadline.
     void badHandshakesOnlyEndTheirHandshake(@TempDir Path corpus) throws IOException {
-        Greeting hello = new Greeting.Hello(1, 1, LoneEngine.PEER_TERMS);
-        Greeting welcome = new Greeting.Welcome(1, LoneEngine.PEER_TERMS, LoneEngine.ADDRESS);
-        Greeting open = new Greeting.Attach(1, new UUID(0, 2), true, true, 3, 0);
-        Greeting resume = new Greeting.Attach(1, new UUID(0, 2), false, true, 5, 0);
+        HandshakeMessage hello = new HandshakeMessage.Hello(1, 1, LoneEngine.PEER_TERMS);
+        HandshakeMessage welcome = new HandshakeMessage.Welcome(1, LoneEngine.PEER_TERMS, LoneEngine.ADDRESS);
+        HandshakeMessage open = new HandshakeMessage.Attach(1, new UUID(0, 2), true, true, 3, 0);
+        HandshakeMessage resume = new HandshakeMessage.Attach(1, new UUID(0, 2), false, true, 5, 0);
         int redial = HandshakeFuzzer.DIAL | HandshakeFuzzer.DROP_LINKS;
         addSample(corpus, 0, hello, open, hello, resume, hello, resume);
-        addSample(corpus, redial, welcome, new Greeting.Attached(0), welcome, new Greeting.Superseded(8));
-        addSample(corpus, redial, welcome, new Greeting.Attached(0), welcome, new Greeting.Forgotten());
-        addSample(corpus, 0, new Greeting.Rejected("no"), new Greeting.Declined("no"), new Greeting.Commit(0, "yes"));
-        addSample(corpus, redial, new Greeting.Rejected("no"));
-        addSample(corpus, 0, new Greeting.Offer(1, new byte[4]), new Greeting.Answer(new byte[4]));
+        addSample(
+                corpus, redial, welcome, new HandshakeMessage.Attached(0), welcome, new HandshakeMessage.Superseded(8));
+        addSample(corpus, redial, welcome, new HandshakeMessage.Attached(0), welcome, new HandshakeMessage.Forgotten());
+        addSample(
+                corpus,
+                0,
+                new HandshakeMessage.Rejected("no"),
+                new HandshakeMessage.Declined("no"),
+                new HandshakeMessage.Commit(0, "yes"));
+        addSample(corpus, redial, new HandshakeMessage.Rejected("no"));
+        addSample(corpus, 0, new HandshakeMessage.Offer(1, new byte[4]), new HandshakeMessage.Answer(new byte[4]));
 
         String output = fuzz(HandshakeFuzzer.class, corpus);
 
@@ -102,10 +108,10 @@ class FuzzTest {
         }
     }
 
-    private static void addSample(Path corpus, int steps, Greeting... greetings) throws IOException {
+    private static void addSample(Path corpus, int steps, HandshakeMessage... greetings) throws IOException {
         ByteArrayOutputStream sample = new ByteArrayOutputStream();
-        for (Greeting greeting : greetings) {
-            ByteBuffer message = GreetingCodec.encode(greeting);
+        for (HandshakeMessage greeting : greetings) {
+            ByteBuffer message = HandshakeCodec.encode(greeting);
             sample.write(steps);
             sample.write(message.array(), message.arrayOffset(), message.limit());
         }

@@ -1,7 +1,8 @@
 package io.rds4j.transport.internal.core;
 
 import io.rds4j.stats.internal.Counters;
-import io.rds4j.transport.internal.wire.GreetingCodec;
+import io.rds4j.transport.internal.dialect.rds4j.Handshake;
+import io.rds4j.transport.internal.wire.HandshakeCodec;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
@@ -36,17 +37,17 @@ public final class HandshakeFuzzer {
     }
 
     private void run(ByteBuffer input) {
-        while (input.remaining() > GreetingCodec.PREFIX_BYTES) {
+        while (input.remaining() > HandshakeCodec.PREFIX_BYTES) {
             prepare(input.get());
             try {
                 ByteBuffer message = input.slice();
-                input.position(input.position() + GreetingCodec.PREFIX_BYTES);
-                int messageBytes = GreetingCodec.messageBytes(message);
+                input.position(input.position() + HandshakeCodec.PREFIX_BYTES);
+                int messageBytes = HandshakeCodec.messageBytes(message);
                 if (messageBytes > message.limit()) {
                     break;
                 }
-                input.position(input.position() + messageBytes - GreetingCodec.PREFIX_BYTES);
-                handshake.onGreeting(GreetingCodec.decode(message.limit(messageBytes)));
+                input.position(input.position() + messageBytes - HandshakeCodec.PREFIX_BYTES);
+                handshake.onGreeting(HandshakeCodec.decode(message.limit(messageBytes)));
             } catch (ProtocolException badInput) {
                 handshake.reject(badInput.getMessage());
             }

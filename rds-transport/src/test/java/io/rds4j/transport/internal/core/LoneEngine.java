@@ -1,13 +1,15 @@
 package io.rds4j.transport.internal.core;
 
 import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.dialect.rds4j.Handshake;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.fabric.tcp.TcpBuffers;
 import io.rds4j.transport.internal.fabric.tcp.TcpQueuePair;
+import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.RingLink;
-import io.rds4j.transport.internal.wire.Greeting;
-import io.rds4j.transport.internal.wire.GreetingCodec;
+import io.rds4j.transport.internal.wire.HandshakeCodec;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -22,7 +24,7 @@ import java.util.concurrent.TimeUnit;
 public final class LoneEngine implements Host, Endpoint.Observer {
     static final InetAddress IP = InetAddress.getLoopbackAddress();
     static final InetSocketAddress ADDRESS = new InetSocketAddress(IP, 1);
-    static final Greeting.Terms PEER_TERMS = new Greeting.Terms(new UUID(0, 1), 32, 8192, 100, 1);
+    static final HandshakeMessage.Terms PEER_TERMS = new HandshakeMessage.Terms(new UUID(0, 1), 32, 8192, 100, 1);
 
     private static final TcpBuffers BUFFERS = new TcpBuffers();
 
@@ -43,8 +45,8 @@ public final class LoneEngine implements Host, Endpoint.Observer {
     public static Connection accept(Engine engine, Stream stream) {
         Handshake handshake = newHandshake(engine, new Channel(), null);
         try {
-            handshake.onGreeting(new Greeting.Hello(1, 1, PEER_TERMS));
-            handshake.onGreeting(new Greeting.Attach(1, new UUID(0, 2), true, true, 3, 0));
+            handshake.onGreeting(new HandshakeMessage.Hello(1, 1, PEER_TERMS));
+            handshake.onGreeting(new HandshakeMessage.Attach(1, new UUID(0, 2), true, true, 3, 0));
         } catch (ProtocolException e) {
             throw new AssertionError(e);
         }
@@ -115,8 +117,8 @@ public final class LoneEngine implements Host, Endpoint.Observer {
         boolean closed;
 
         @Override
-        public void send(Greeting greeting) {
-            GreetingCodec.encode(greeting); // A reply may quote the peer, and must still fit.
+        public void send(HandshakeMessage greeting) {
+            HandshakeCodec.encode(greeting); // A reply may quote the peer, and must still fit.
         }
 
         @Override

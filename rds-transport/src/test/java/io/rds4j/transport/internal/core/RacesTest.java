@@ -2,6 +2,9 @@ package io.rds4j.transport.internal.core;
 
 import io.rds4j.cong.internal.Credits;
 import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.dialect.rds4j.Rds4jConnection;
+import io.rds4j.transport.internal.dialect.rds4j.ResumeState;
+import io.rds4j.transport.internal.queue.Peer;
 import java.util.List;
 import java.util.Queue;
 import java.util.UUID;
@@ -91,7 +94,7 @@ class RacesTest {
     public static final class AppendWhileTaking {
         private final LoneEngine lone = new LoneEngine(LoneEngine.limits(true), COUNTERS);
         private final Queue<Signal> queue = new ConcurrentLinkedQueue<>();
-        private final Backlog backlog = new Backlog(
+        private final SendQueue backlog = new SendQueue(
                 lone.engine, lone.engine.bind(LoneEngine.ADDRESS, lone), new Signal(queue, this::takeWhileMoreIsLeft));
         private int taken;
 
@@ -127,13 +130,13 @@ class RacesTest {
 
     public static final class ReadWhilePausing {
         private final Engine engine = new LoneEngine(LoneEngine.limits(true), COUNTERS).engine;
-        private final Connection sender = new PeerConnection(
+        private final Connection sender = new Rds4jConnection(
                 engine,
                 new Peer(new UUID(0, 1), List.of()),
                 LoneEngine.IP,
                 LoneEngine.IP,
-                new Identity(1, new UUID(0, 2), null));
-        private final Inbox inbox = new Inbox(engine, 1, 200);
+                new ResumeState(1, new UUID(0, 2), null));
+        private final ReceiveQueue inbox = new ReceiveQueue(engine, 1, 200);
         private final Message overTheLimit = inbox.reserve(256, sender);
 
         public void engineThread() {

@@ -8,7 +8,7 @@ import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.buffer.BufferPool;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Link;
-import io.rds4j.transport.internal.core.Outgoing;
+import io.rds4j.transport.internal.core.OutgoingFrame;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
@@ -115,7 +115,7 @@ final class ModelEnd implements Link.Owner {
     }
 
     @Override
-    public boolean nextControl(Outgoing control) {
+    public boolean nextControl(OutgoingFrame control) {
         Pending next = controls.poll();
         if (next != null) {
             control.begin(next.chunk(), next.bytes()).flags(next.flags());
@@ -125,7 +125,7 @@ final class ModelEnd implements Link.Owner {
     }
 
     @Override
-    public boolean nextMessage(Outgoing message) {
+    public boolean nextMessage(OutgoingFrame message) {
         Pending next = waiting.poll();
         if (next != null) {
             message.begin(next.chunk(), next.bytes()).sequence(next.number()).flags(next.flags());

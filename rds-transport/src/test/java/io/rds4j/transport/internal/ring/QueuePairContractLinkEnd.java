@@ -7,7 +7,7 @@ import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.buffer.BufferPool;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Link;
-import io.rds4j.transport.internal.core.Outgoing;
+import io.rds4j.transport.internal.core.OutgoingFrame;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.wire.Header;
 import java.nio.ByteBuffer;
@@ -34,12 +34,12 @@ final class QueuePairContractLinkEnd implements Link.Owner {
     }
 
     @Override
-    public boolean nextControl(Outgoing control) {
+    public boolean nextControl(OutgoingFrame control) {
         return false;
     }
 
     @Override
-    public boolean nextMessage(Outgoing message) {
+    public boolean nextMessage(OutgoingFrame message) {
         if (!hasOutgoing()) {
             return false;
         }

@@ -1,7 +1,7 @@
 package io.rds4j.transport.internal.sim;
 
-import io.rds4j.transport.internal.core.Backlog;
-import io.rds4j.transport.internal.core.Failure;
+import io.rds4j.transport.internal.core.SendQueue;
+import io.rds4j.transport.internal.queue.Failure;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -90,7 +90,7 @@ final class Journal {
         entry.length = length;
         entry.meantFor = meantFor;
         entries.add(entry);
-        unsettledBytes += length + Backlog.OVERHEAD_BYTES;
+        unsettledBytes += length + SendQueue.OVERHEAD_BYTES;
     }
 
     /** What is still pending after a report tells which datagrams it is about, so empty ones are placed too. */
@@ -175,7 +175,7 @@ final class Journal {
 
     private void settleDownTo(long pendingBytes) {
         while (unsettledBytes > pendingBytes) {
-            unsettledBytes -= entries.get(settled++).length + Backlog.OVERHEAD_BYTES;
+            unsettledBytes -= entries.get(settled++).length + SendQueue.OVERHEAD_BYTES;
         }
         World.check(unsettledBytes == pendingBytes, "%s: no run of datagrams makes %d bytes", this, pendingBytes);
     }

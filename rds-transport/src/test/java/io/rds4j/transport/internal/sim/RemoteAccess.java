@@ -4,11 +4,11 @@ import static io.rds4j.transport.internal.sim.Clock.MICROS;
 import static io.rds4j.transport.internal.sim.Clock.MILLIS;
 import static io.rds4j.transport.internal.sim.Clock.SECONDS;
 
-import io.rds4j.transport.internal.memory.Atomic;
-import io.rds4j.transport.internal.memory.Operation;
-import io.rds4j.transport.internal.memory.Operation.Failure;
-import io.rds4j.transport.internal.memory.Region;
-import io.rds4j.transport.internal.memory.Right;
+import io.rds4j.transport.internal.remote.Atomic;
+import io.rds4j.transport.internal.remote.Operation;
+import io.rds4j.transport.internal.remote.Operation.Failure;
+import io.rds4j.transport.internal.remote.Region;
+import io.rds4j.transport.internal.remote.Right;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

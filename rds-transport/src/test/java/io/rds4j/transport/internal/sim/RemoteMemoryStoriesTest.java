@@ -8,13 +8,13 @@ import io.rds4j.cong.internal.Budget;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Engine;
-import io.rds4j.transport.internal.core.Failure;
 import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Limits;
-import io.rds4j.transport.internal.core.Outgoing;
+import io.rds4j.transport.internal.core.OutgoingFrame;
 import io.rds4j.transport.internal.core.Sideband;
-import io.rds4j.transport.internal.memory.Operation;
-import io.rds4j.transport.internal.memory.Right;
+import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.remote.Operation;
+import io.rds4j.transport.internal.remote.Right;
 import io.rds4j.transport.internal.wire.Kind;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -188,7 +188,7 @@ class RemoteMemoryStoriesTest {
     }
 
     /** Sends its frames on the first link, whatever the replies say. */
-    private final class Script implements Sideband, Sideband.Rider {
+    private final class Script implements Sideband, Sideband.Client {
         private final Engine engine;
         private final ArrayDeque<byte[]> unsent;
 
@@ -203,7 +203,7 @@ class RemoteMemoryStoriesTest {
         }
 
         @Override
-        public boolean next(Outgoing frame) {
+        public boolean next(OutgoingFrame frame) {
             byte[] payload = unsent.poll();
             if (payload != null) {
                 Chunk chunk = engine.pool().acquire(payload.length, null);

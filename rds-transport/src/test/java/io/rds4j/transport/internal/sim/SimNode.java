@@ -10,8 +10,8 @@ import io.rds4j.transport.internal.core.Host;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.fabric.FabricId;
-import io.rds4j.transport.internal.memory.Memory;
-import io.rds4j.transport.internal.wire.Greeting;
+import io.rds4j.transport.internal.remote.Memory;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -29,7 +29,7 @@ final class SimNode implements Host {
     private final Machine machine;
     private final Engine engine;
     private final Memory memory;
-    private final Greeting.Terms terms;
+    private final HandshakeMessage.Terms terms;
     private final long originNanos;
     private final int wakeUpNanos;
     private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
@@ -72,7 +72,7 @@ final class SimNode implements Host {
         return machine;
     }
 
-    Greeting.Terms terms() {
+    HandshakeMessage.Terms terms() {
         return terms;
     }
 

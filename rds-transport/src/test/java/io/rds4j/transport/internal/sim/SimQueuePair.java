@@ -3,8 +3,8 @@ package io.rds4j.transport.internal.sim;
 import static io.rds4j.transport.internal.sim.Clock.MICROS;
 import static io.rds4j.transport.internal.sim.Clock.MILLIS;
 
-import io.rds4j.transport.internal.core.Handshake;
 import io.rds4j.transport.internal.core.Signal;
+import io.rds4j.transport.internal.dialect.rds4j.Handshake;
 import io.rds4j.transport.internal.fabric.tcp.TcpBuffers;
 import io.rds4j.transport.internal.fabric.tcp.TcpQueuePair;
 import io.rds4j.transport.internal.ring.QueuePair;

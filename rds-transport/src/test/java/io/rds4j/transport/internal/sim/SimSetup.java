@@ -3,13 +3,13 @@ package io.rds4j.transport.internal.sim;
 import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
-import io.rds4j.transport.internal.core.Handshake;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.dialect.rds4j.Handshake;
 import io.rds4j.transport.internal.fabric.FabricId;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.RingLink;
-import io.rds4j.transport.internal.wire.Greeting;
-import io.rds4j.transport.internal.wire.GreetingCodec;
+import io.rds4j.transport.internal.wire.HandshakeCodec;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -24,7 +24,7 @@ final class SimSetup implements Handshake.Channel {
     private final Engine engine;
     private final Dial dial;
     private final Timers.Timer deadline;
-    private final ByteBuffer in = ByteBuffer.allocate(256).limit(GreetingCodec.PREFIX_BYTES);
+    private final ByteBuffer in = ByteBuffer.allocate(256).limit(HandshakeCodec.PREFIX_BYTES);
     private SimStream stream;
     private Handshake handshake;
     private boolean attached;
@@ -72,10 +72,10 @@ final class SimSetup implements Handshake.Channel {
     }
 
     @Override
-    public void send(Greeting greeting) {
+    public void send(HandshakeMessage greeting) {
         world.note(greeting.getClass().getSimpleName(), world.isTracing() ? stream + " " + greeting : null);
         try {
-            stream.write(new ByteBuffer[] {GreetingCodec.encode(greeting)}, 1);
+            stream.write(new ByteBuffer[] {HandshakeCodec.encode(greeting)}, 1);
         } catch (IOException broken) {
             // A broken stream is readable, so the next read reports it.
         }
@@ -96,14 +96,14 @@ final class SimSetup implements Handshake.Channel {
 
     private void converse() {
         try {
-            for (Greeting greeting; !ended && (greeting = read()) != null; ) {
-                if (attached && greeting instanceof Greeting.Commit) {
+            for (HandshakeMessage greeting; !ended && (greeting = read()) != null; ) {
+                if (attached && greeting instanceof HandshakeMessage.Commit) {
                     finish();
                 } else {
                     handshake.onGreeting(greeting);
                 }
                 if (attached && !ended && dial != null) {
-                    send(new Greeting.Commit(FabricId.TCP.code(), ""));
+                    send(new HandshakeMessage.Commit(FabricId.TCP.code(), ""));
                     finish();
                 }
             }
@@ -115,16 +115,16 @@ final class SimSetup implements Handshake.Channel {
     }
 
     /** Never reads past one message, since frames may follow. */
-    private Greeting read() throws IOException {
+    private HandshakeMessage read() throws IOException {
         stream.read(in);
-        if (!in.hasRemaining() && in.limit() < GreetingCodec.messageBytes(in)) {
-            stream.read(in.limit(GreetingCodec.messageBytes(in)));
+        if (!in.hasRemaining() && in.limit() < HandshakeCodec.messageBytes(in)) {
+            stream.read(in.limit(HandshakeCodec.messageBytes(in)));
         }
         if (in.hasRemaining()) {
             return null;
         }
-        Greeting greeting = GreetingCodec.decode(in);
-        in.clear().limit(GreetingCodec.PREFIX_BYTES);
+        HandshakeMessage greeting = HandshakeCodec.decode(in);
+        in.clear().limit(HandshakeCodec.PREFIX_BYTES);
         return greeting;
     }
 

@@ -1,12 +1,12 @@
 package io.rds4j.transport.internal.sim;
 
 import io.rds4j.transport.internal.buffer.BufferPool;
-import io.rds4j.transport.internal.core.Backlog;
 import io.rds4j.transport.internal.core.Endpoint;
-import io.rds4j.transport.internal.core.Failure;
 import io.rds4j.transport.internal.core.Flow;
-import io.rds4j.transport.internal.core.Inbox;
 import io.rds4j.transport.internal.core.Message;
+import io.rds4j.transport.internal.core.ReceiveQueue;
+import io.rds4j.transport.internal.core.SendQueue;
+import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.wire.Packing;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -20,7 +20,7 @@ final class SimSocket implements Endpoint.Observer {
     private final World world;
     private final SimNode node;
     private final Endpoint endpoint;
-    private final Inbox inbox;
+    private final ReceiveQueue inbox;
     private final Map<InetSocketAddress, Sender> senders = new LinkedHashMap<>();
     private Consumer<Arrival> onArrival = arrival -> {};
     private boolean open = true;
@@ -232,7 +232,7 @@ final class SimSocket implements Endpoint.Observer {
         private void onAccepted(Flow flow, Unsent datagram) {
             journal.onAccepted(datagram.length(), datagram.meantFor());
             long pendingBytes = flow.backlog().pendingBytes();
-            if (pendingBytes > Math.max(endpoint.sendLimitBytes(), datagram.length() + Backlog.OVERHEAD_BYTES)) {
+            if (pendingBytes > Math.max(endpoint.sendLimitBytes(), datagram.length() + SendQueue.OVERHEAD_BYTES)) {
                 throw new AssertionError(journal + " has " + pendingBytes + " bytes pending");
             }
         }

@@ -2,8 +2,8 @@ package io.rds4j.transport.internal.sim;
 
 import static io.rds4j.transport.internal.sim.Clock.MILLIS;
 
-import io.rds4j.transport.internal.core.Failure;
-import io.rds4j.transport.internal.core.Settlement;
+import io.rds4j.transport.internal.core.DeliveryWait;
+import io.rds4j.transport.internal.queue.Failure;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashMap;
@@ -17,7 +17,7 @@ final class Traffic implements Actor {
     private final Dice dice;
     private final Weather weather;
     private final Cluster cluster;
-    private final Map<Settlement, SimSocket> flushes = new LinkedHashMap<>();
+    private final Map<DeliveryWait, SimSocket> flushes = new LinkedHashMap<>();
     private int repliesLeft = 100;
     private Runnable lastBurst = () -> {};
 
@@ -124,7 +124,7 @@ final class Traffic implements Actor {
     private void flush(SimSocket socket) {
         socket.node().call(() -> {
             if (socket.isOpen()) {
-                flushes.put(new Settlement(socket.endpoint().flows()), socket);
+                flushes.put(new DeliveryWait(socket.endpoint().flows()), socket);
             }
         });
     }

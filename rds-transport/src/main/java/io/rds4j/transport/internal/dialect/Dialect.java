@@ -1,0 +1,40 @@
+package io.rds4j.transport.internal.dialect;
+
+import io.rds4j.transport.internal.core.Dial;
+import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Host;
+import io.rds4j.transport.internal.runtime.Poller;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketException;
+
+/** How a node claims ports and finds its peers: our own way, or the Linux kernel's. Called in the turn. */
+public interface Dialect {
+    /** Claims an address for a socket. Port 0 picks a free one. */
+    Binding bind(InetSocketAddress address) throws IOException;
+
+    /** Throws if no socket can ever be at {@code address}. Any thread may call this. */
+    default void checkDestination(InetSocketAddress address) throws SocketException {}
+
+    /** As {@link Host#dial}. */
+    void dial(Dial dial);
+
+    /** Ends every link that is still being set up. */
+    void abortSetups(String reason);
+
+    /** Frees everything. No binding, set-up or link is left. */
+    void close();
+
+    /** Makes a node's dialect. */
+    interface Factory {
+        Dialect create(Engine engine, Poller poller, Settings settings);
+    }
+
+    /** A claimed address. */
+    interface Binding {
+        InetSocketAddress address();
+
+        /** Gives up the address, and runs {@code then} in the turn once it can be bound again. */
+        void close(Runnable then);
+    }
+}

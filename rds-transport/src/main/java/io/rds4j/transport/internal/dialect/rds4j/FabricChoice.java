@@ -1,0 +1,198 @@
+package io.rds4j.transport.internal.dialect.rds4j;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.transport.internal.fabric.Carrier;
+import io.rds4j.transport.internal.fabric.Fabric;
+import io.rds4j.transport.internal.fabric.FabricId;
+import io.rds4j.transport.internal.ring.QueuePair;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The last part of a handshake. The dialler offers its fabrics, the best first, until one works at both ends, and
+ * commits to that or to TCP. Why the others did not work travels with the commit, so both ends can say.
+ */
+final class FabricChoice {
+    /** More than there will ever be fabrics. Without a bound, a peer could keep the engine answering. */
+    private static final int MAX_OFFERS = 8;
+
+    private final Fabrics fabrics;
+    private final Handshake handshake;
+    private final Handshake.Channel channel;
+    private final Carrier carrier;
+    private final boolean dialler;
+    private final ArrayDeque<Fabric> untried;
+    private final List<String> obstacles = new ArrayList<>();
+    private FabricId fabric = FabricId.TCP;
+    private Fabric.@Nullable Setup setup;
+    private boolean answered;
+    private int offers;
+    private @Nullable QueuePair queuePair;
+    private @Nullable String reason;
+
+    FabricChoice(Fabrics fabrics, Handshake handshake, Handshake.Channel channel, Carrier carrier, boolean dialler) {
+        this.fabrics = fabrics;
+        this.handshake = handshake;
+        this.channel = channel;
+        this.carrier = carrier;
+        this.dialler = dialler;
+        untried = new ArrayDeque<>(fabrics.betterThanTcp());
+    }
+
+    /** Does what the dialler can do without hearing from the acceptor. */
+    void advance() {
+        while (dialler && !isCommitted()) {
+            if (setup == null && untried.isEmpty()) {
+                settleForTcp();
+                return;
+            }
+            try {
+                if (setup == null) {
+                    offer(untried.remove());
+                    continue;
+                }
+                queuePair = answered ? setup.poll() : null;
+                if (queuePair != null) {
+                    setup = null;
+                    commit();
+                }
+                return;
+            } catch (IOException e) {
+                ruleOut(e.getMessage());
+            }
+        }
+    }
+
+    void onGreeting(HandshakeMessage greeting) throws ProtocolException {
+        boolean awaitsAnswer = dialler && setup != null && !answered;
+        if (awaitsAnswer && greeting instanceof HandshakeMessage.Answer answer) {
+            onAnswer(answer);
+        } else if (awaitsAnswer && greeting instanceof HandshakeMessage.Declined declined) {
+            ruleOut("at the acceptor, " + declined.reason());
+        } else if (!dialler && greeting instanceof HandshakeMessage.Offer offer && ++offers <= MAX_OFFERS) {
+            onOffer(offer);
+        } else if (!dialler && greeting instanceof HandshakeMessage.Commit commit) {
+            onCommit(commit);
+        } else {
+            throw Handshake.unexpected(greeting);
+        }
+    }
+
+    boolean isCommitted() {
+        return reason != null;
+    }
+
+    /** After the commit: the queue pair, or null if the carrier will be woken for it. */
+    @Nullable
+    QueuePair takeQueuePair() throws IOException {
+        if (fabric == FabricId.TCP) {
+            fabrics.noteFallback(reason());
+            return fabrics.newTcpQueuePair(carrier.stream(), handshake.depth(), handshake.frameBytes());
+        }
+        return setup != null ? setup.poll() : queuePair;
+    }
+
+    FabricId fabric() {
+        return fabric;
+    }
+
+    String reason() {
+        return requireNonNull(reason);
+    }
+
+    void abandon() {
+        if (setup != null) {
+            setup.close();
+            setup = null;
+        }
+        if (queuePair != null) {
+            queuePair.close();
+            queuePair = null;
+        }
+    }
+
+    private void offer(Fabric candidate) throws IOException {
+        fabric = candidate.id();
+        if (!handshake.peerAllows(fabric.code())) {
+            throw new IOException("the acceptor's settings exclude it");
+        }
+        checkBetterThanTcp(candidate);
+        Fabric.Setup offered = candidate.offer(carrier);
+        setup = offered;
+        answered = false;
+        channel.send(new HandshakeMessage.Offer(fabric.code(), offered.message()));
+    }
+
+    private void checkBetterThanTcp(Fabric candidate) throws IOException {
+        if (fabrics.allowsTcp() && handshake.peerAllows(FabricId.TCP.code())) {
+            candidate.checkBetterThanTcp(carrier.remoteAddress());
+        }
+    }
+
+    private void onAnswer(HandshakeMessage.Answer answer) {
+        answered = true;
+        try {
+            requireNonNull(setup).onAnswer(answer.details());
+        } catch (IOException e) {
+            ruleOut(e.getMessage());
+        }
+    }
+
+    private void ruleOut(@Nullable String obstacle) {
+        obstacles.add("not " + fabric + ": " + obstacle);
+        abandon();
+    }
+
+    private void settleForTcp() {
+        fabric = FabricId.TCP;
+        if (!fabrics.allowsTcp()) {
+            obstacles.add("not TCP: the dialler's transport is " + fabrics.transport());
+        } else if (!handshake.peerAllows(fabric.code())) {
+            obstacles.add("not TCP: the acceptor's settings exclude it");
+        } else {
+            commit();
+            return;
+        }
+        handshake.reject("no transport works at both ends (" + String.join("; ", obstacles) + "). Use AUTO at both");
+    }
+
+    private void commit() {
+        reason = obstacles.isEmpty() ? fabrics.reasonForFirstChoice() : String.join("; ", obstacles);
+        channel.send(new HandshakeMessage.Commit(fabric.code(), reason));
+    }
+
+    private void onOffer(HandshakeMessage.Offer offer) {
+        abandon();
+        try {
+            Fabric offered = untried.stream()
+                    .filter(candidate -> candidate.id().code() == offer.fabric())
+                    .findFirst()
+                    .orElseThrow(() -> new IOException("that fabric is not on offer"));
+            untried.remove(offered);
+            fabric = offered.id();
+            checkBetterThanTcp(offered);
+            Fabric.Setup answer = offered.answer(carrier, offer.details());
+            setup = answer;
+            channel.send(new HandshakeMessage.Answer(answer.message()));
+        } catch (IOException e) {
+            channel.send(new HandshakeMessage.Declined(Objects.toString(e.getMessage(), e.toString())));
+        }
+    }
+
+    private void onCommit(HandshakeMessage.Commit commit) throws ProtocolException {
+        if (commit.fabric() == FabricId.TCP.code() && fabrics.allowsTcp()) {
+            abandon();
+            fabric = FabricId.TCP;
+        } else if (setup == null || commit.fabric() != fabric.code()) {
+            throw new ProtocolException("the peer committed to fabric " + commit.fabric() + ", which was not agreed");
+        }
+        reason = commit.reason();
+    }
+}

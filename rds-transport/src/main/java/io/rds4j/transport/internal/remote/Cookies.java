@@ -1,0 +1,106 @@
+package io.rds4j.transport.internal.remote;
+
+import io.rds4j.transport.internal.core.Host;
+import io.rds4j.transport.internal.ring.Adapter;
+import io.rds4j.transport.internal.wire.Cookie;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.InetAddress;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The owner's record of the grants that have gone out as {@linkplain Cookie cookies}. A kernel asks for no lease and
+ * hears no recall, so a window opens when its key is sent, outlasts links, and closes without a word.
+ */
+public final class Cookies {
+    private final Memory memory;
+    private final Host host;
+    private final Map<Place, Loan> byPlace = new HashMap<>();
+    private final Map<Name, Loan> byName = new HashMap<>();
+
+    /** A local address stands for its adapter. */
+    private record Place(InetAddress localIp, Grant grant) {}
+
+    private record Name(InetAddress localIp, int remoteKey) {}
+
+    private final class Loan implements Grant.Hold {
+        final Place place;
+        final Name name;
+        final Adapter.Window window;
+
+        Loan(Place place, Adapter.Window window) {
+            this.place = place;
+            this.window = window;
+            name = new Name(place.localIp(), window.key());
+        }
+
+        @Override
+        public void recall() {
+            window.close();
+            byPlace.remove(place);
+            byName.remove(name, this);
+            place.grant().remove(this);
+        }
+    }
+
+    Cookies(Memory memory, Host host) {
+        this.memory = memory;
+        this.host = host;
+    }
+
+    /**
+     * The cookie for the {@link Keys#BYTES} at {@code offset}, or null if they are not a key of this node's. It is
+     * {@link Cookie#NONE} if the grant is over, or cannot be opened.
+     */
+    public @Nullable Cookie lend(DirectBuffer bytes, int offset, Adapter adapter, InetAddress localIp) {
+        if (!memory.isMark(Keys.firstWordAt(bytes, offset))) {
+            return null;
+        }
+        Grant grant = memory.find(Keys.secretAt(bytes, offset));
+        if (grant == null || grant.length == 0) {
+            return Cookie.NONE;
+        }
+        Place place = new Place(localIp, grant);
+        try {
+            Loan loan = byPlace.get(place);
+            Adapter.Window window = (loan != null ? loan : open(place, adapter)).window;
+            return new Cookie(window.key(), (int) window.address());
+        } catch (IOException failure) {
+            host.log(Level.WARNING, "Sent a key that opens nothing: " + failure.getMessage());
+            return Cookie.NONE;
+        }
+    }
+
+    /** A peer says that it has used a key. That ends a grant for one use. */
+    public void onUsed(InetAddress localIp, int remoteKey) {
+        Loan loan = byName.get(new Name(localIp, remoteKey));
+        if (loan != null && loan.place.grant().once) {
+            loan.place.grant().revoke();
+        }
+    }
+
+    /** Closes every window. */
+    public void close() {
+        List.copyOf(byPlace.values()).forEach(Loan::recall);
+    }
+
+    private Loan open(Place place, Adapter adapter) throws IOException {
+        Grant grant = place.grant();
+        Loan loan = new Loan(
+                place,
+                adapter.exposeAcrossLinks(
+                        grant.region.bytes,
+                        grant.offset,
+                        grant.length,
+                        grant.rights.contains(Right.READ),
+                        grant.rights.contains(Right.WRITE)));
+        byPlace.put(place, loan);
+        byName.put(loan.name, loan);
+        grant.add(loan);
+        return loan;
+    }
+}

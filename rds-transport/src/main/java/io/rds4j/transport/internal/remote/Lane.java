@@ -1,0 +1,157 @@
+package io.rds4j.transport.internal.remote;
+
+import io.rds4j.stats.internal.Counter;
+import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.core.Flow;
+import io.rds4j.transport.internal.core.Sideband;
+import io.rds4j.transport.internal.queue.Failure;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The operations of one socket for one owner, which take effect in the order in which they were started. It rides on
+ * their flow for as long as it has any, and the flow finds it a link or gives up.
+ */
+final class Lane implements Sideband.Client {
+    private final Flow flow;
+    private final Counters counters;
+
+    /** Those with something left to issue. Only the first can have begun. */
+    private final ArrayDeque<Operation> waiting = new ArrayDeque<>(2);
+
+    /** Those that only await their outcome. */
+    private final ArrayDeque<Operation> issued = new ArrayDeque<>(2);
+
+    /** The link of the operations that have begun. It follows {@link #preferred} once there are none. */
+    private @Nullable Requester requester;
+
+    private @Nullable Requester preferred;
+
+    /** Keeps the survivors still while several operations are being ended. */
+    private boolean sweeping;
+
+    Lane(Flow flow, Counters counters) {
+        this.flow = flow;
+        this.counters = counters;
+    }
+
+    void add(Operation operation) {
+        operation.lane = this;
+        waiting.add(operation);
+        flow.setRider(this);
+    }
+
+    @Override
+    public void onReachable(Sideband sideband) {
+        preferred = ((Session) sideband).requester();
+        advance();
+    }
+
+    @Override
+    public void onGivenUp(Failure failure) {
+        List<Operation> all = new ArrayList<>(issued);
+        all.addAll(waiting);
+        cancel(all, failure.detail());
+    }
+
+    /** Operations that had not begun wait for the next link. */
+    void onLinkLost(String reason) {
+        List<Operation> begun = new ArrayList<>(issued);
+        if (hasBegun(waiting.peek())) {
+            begun.add(waiting.element());
+        }
+        cancel(begun, "the link broke: " + reason);
+    }
+
+    /** The operation whose turn it is, if it can go on just now over {@code link}. */
+    @Nullable
+    Operation ready(Requester link) {
+        Operation next = waiting.peek();
+        if (link != requester || next == null || next.suspended) {
+            return null;
+        }
+        if (next.path == Operation.Path.UNDECIDED) {
+            link.choosePath(next);
+        }
+        // Only like follows like closely: a write could overtake a read, and the adapter could overtake a frame.
+        Operation previous = issued.peekLast();
+        return previous == null || (previous.right == next.right && previous.path == next.path) ? next : null;
+    }
+
+    boolean hasIssued() {
+        return !issued.isEmpty();
+    }
+
+    /** The operation whose turn it was has nothing left to issue. */
+    void onIssued() {
+        issued.add(waiting.remove());
+    }
+
+    /** The owner has answered, so the delivery timeout starts again. */
+    void onProgress() {
+        flow.noteProgress();
+    }
+
+    void onEnded(Operation operation, Operation.@Nullable Failure failure) {
+        if (failure == Operation.Failure.DROPPED) {
+            counters.increment(Counter.MEMORY_OPERATIONS_DROPPED);
+        } else if (failure == null && operation.right != Right.ATOMIC) {
+            boolean read = operation.right == Right.READ;
+            counters.add(read ? Counter.MEMORY_BYTES_READ : Counter.MEMORY_BYTES_WRITTEN, operation.length);
+        }
+        if (!issued.remove(operation)) {
+            waiting.remove(operation);
+        }
+        if (operation.tenancy != null) {
+            operation.tenancy.onOperationEnded();
+        }
+        advance();
+    }
+
+    /** Gets the next operation moving, on the best link that it may use. */
+    void advance() {
+        if (sweeping) {
+            return;
+        }
+        boolean idle = waiting.isEmpty() && issued.isEmpty();
+        if (idle || (preferred != null && preferred.isClosed())) {
+            preferred = null;
+        }
+        if (requester != preferred && issued.isEmpty() && !hasBegun(waiting.peek())) {
+            moveTo(preferred);
+        }
+        if (idle && flow.rider() == this) {
+            flow.setRider(null);
+        } else if (requester != null) {
+            requester.schedule(this);
+        }
+    }
+
+    private void moveTo(@Nullable Requester next) {
+        if (requester != null) {
+            requester.detach(this);
+        }
+        requester = next;
+        if (next != null) {
+            next.attach(this);
+        }
+        Operation first = waiting.peek();
+        if (first != null) {
+            first.path = Operation.Path.UNDECIDED;
+            first.tenancy = null;
+        }
+    }
+
+    private void cancel(List<Operation> operations, String detail) {
+        sweeping = true;
+        operations.forEach(operation -> operation.cancel(detail));
+        sweeping = false;
+        advance();
+    }
+
+    private static boolean hasBegun(@Nullable Operation operation) {
+        return operation != null && operation.begun;
+    }
+}

@@ -1,0 +1,29 @@
+package io.rds4j.transport.internal.runtime;
+
+import io.rds4j.transport.internal.core.Waiters;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/** Something that an application thread may wait for. */
+public interface Awaited {
+    /** Whether the wait is over. Called with and without the turn. */
+    boolean isReady();
+
+    /** Where to register for the next change. Called in the turn. */
+    Waiters waiters();
+
+    /** A wait that is not on a hot path. */
+    static Awaited of(BooleanSupplier ready, Supplier<Waiters> waiters) {
+        return new Awaited() {
+            @Override
+            public boolean isReady() {
+                return ready.getAsBoolean();
+            }
+
+            @Override
+            public Waiters waiters() {
+                return waiters.get();
+            }
+        };
+    }
+}

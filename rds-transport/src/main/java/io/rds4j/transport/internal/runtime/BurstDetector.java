@@ -1,0 +1,70 @@
+package io.rds4j.transport.internal.runtime;
+
+/**
+ * Tells a lone send, which leaves at once, from one that others are about to follow, and says how long those may pile
+ * up. What senders share here is a hint: a stale one costs a system call or a nap, and no more.
+ */
+final class BurstDetector {
+    /** How long a short burst waits for the node's thread. */
+    static final long NAP_NANOS = 50_000;
+
+    /** How long the end of a stream does. */
+    static final long MAX_NAP_NANOS = 1_000_000;
+
+    /** How long a stream is taken to last after a flush: a nap, and the next flush, which may be to many peers. */
+    static final long STREAM_NANOS = 4 * MAX_NAP_NANOS;
+
+    /** A caller that stays away this long between sends pays a write for each, as it would with UDP. */
+    private static final long LONE_GAP_NANOS = 2_000;
+
+    /** A low estimate, by which the time that a send spends copying is told from a pause. */
+    private static final int COPIED_BYTES_PER_NANO = 4;
+
+    /** A burst that leaves this much for the node's thread is a stream, and should fill its own batches. */
+    private static final long STREAM_BYTES = 32 * 1024;
+
+    private static final long LONG_AGO = Long.MIN_VALUE / 2;
+
+    private long lastSendNanos = LONG_AGO;
+    private long streamUntilNanos = LONG_AGO;
+
+    // The node's thread's own.
+    private long lastFlushNanos = LONG_AGO;
+    private long napNanos = NAP_NANOS;
+
+    /**
+     * Most sends of a stream read no clock, so the next one that does seems to follow a pause. If it wrote, it would
+     * take every other flow's half-filled batch with it. A flow that is not batching has no part in the stream.
+     */
+    boolean isLone(long nowNanos, int bytes, boolean flowIsBatching) {
+        return nowNanos - lastSendNanos > burstNanos(1, bytes) && !(flowIsBatching && nowNanos < streamUntilNanos);
+    }
+
+    void onSend(long nowNanos) {
+        lastSendNanos = nowNanos;
+    }
+
+    void expectLoneSend() {
+        lastSendNanos = LONG_AGO;
+        streamUntilNanos = LONG_AGO;
+    }
+
+    /** The node's thread has transmitted what senders had left to it. */
+    void onFlushed(long startNanos, long endNanos, long datagrams, long bytes) {
+        boolean stream = bytes >= STREAM_BYTES;
+        napNanos = stream ? Math.min(2 * napNanos, MAX_NAP_NANOS) : NAP_NANOS;
+        boolean unbroken = startNanos - lastFlushNanos <= burstNanos(datagrams, bytes);
+        streamUntilNanos = stream && unbroken ? endNanos + STREAM_NANOS : LONG_AGO;
+        lastFlushNanos = startNanos;
+    }
+
+    /** How long the node's thread stays away after a flush. */
+    long napNanos() {
+        return napNanos;
+    }
+
+    /** The longest that these take to send without a pause. */
+    private static long burstNanos(long datagrams, long bytes) {
+        return datagrams * LONE_GAP_NANOS + bytes / COPIED_BYTES_PER_NANO;
+    }
+}

@@ -1,0 +1,142 @@
+package io.rds4j.transport.internal.runtime;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.agrona.CloseHelper;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The node's selector. At most one thread, the <em>watcher</em>, sleeps in it, without the turn; everything else here
+ * needs the turn.
+ */
+public final class Poller {
+    /** Told in the engine's turn that its channel is ready. */
+    public interface Handler {
+        void onSelected(int readyOps);
+    }
+
+    private final Selector selector;
+    private final List<SelectionKey> selected = new ArrayList<>();
+    private final Consumer<SelectionKey> collect = selected::add;
+    private final ArrayDeque<Runnable> afterRelease = new ArrayDeque<>();
+    private @Nullable Thread watcher;
+    private int blockedWriters;
+
+    public Poller() throws IOException {
+        // Java 17 needs descriptors of its own to close its first channel. With none left, it could never close any.
+        SocketChannel.open().close();
+        selector = Selector.open();
+    }
+
+    public SelectionKey register(SelectableChannel channel, int ops, Handler handler) throws IOException {
+        SelectionKey key = channel.configureBlocking(false).register(selector, ops, handler);
+        wakeWatcher();
+        return key;
+    }
+
+    public void setInterest(SelectionKey key, int ops) {
+        key.interestOps(ops);
+        wakeWatcher();
+    }
+
+    public void close(SelectableChannel channel) {
+        CloseHelper.quietClose(channel);
+        wakeWatcher();
+    }
+
+    /** Closes a channel and runs {@code then} when its port is free, which takes a pass of the selector. */
+    public void close(SelectableChannel channel, Runnable then) {
+        afterRelease.add(then);
+        close(channel);
+    }
+
+    @Nullable
+    Thread watcher() {
+        return watcher;
+    }
+
+    /** Makes the calling thread the watcher. It must leave the turn, {@link #sleep}, enter, and {@link #endWatch}. */
+    void beginWatch() {
+        watcher = Thread.currentThread();
+    }
+
+    /** Returns early if the thread's interrupt flag is set. */
+    void sleep(long nanos) {
+        try {
+            if (nanos <= 0) {
+                selector.selectNow(collect);
+            } else {
+                selector.select(collect, (nanos - 1) / 1_000_000 + 1);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    void endWatch() {
+        watcher = null;
+        dispatch();
+        finishReleases();
+    }
+
+    /** Tells the handlers what is ready now. There must be no watcher. */
+    void poll() {
+        sleep(0);
+        dispatch();
+    }
+
+    void finishReleases() {
+        if (watcher == null && !afterRelease.isEmpty()) {
+            int released = afterRelease.size();
+            poll();
+            for (; released > 0; released--) {
+                afterRelease.remove().run();
+            }
+        }
+    }
+
+    /** A selector that is asleep does not see changes. */
+    void wakeWatcher() {
+        if (watcher != null) {
+            selector.wakeup();
+        }
+    }
+
+    /** Any thread may call this. */
+    void wakeUp() {
+        selector.wakeup();
+    }
+
+    void countBlockedWriter(boolean blocked) {
+        blockedWriters += blocked ? 1 : -1;
+    }
+
+    boolean hasBlockedWriters() {
+        return blockedWriters > 0;
+    }
+
+    public void shutDown() {
+        CloseHelper.quietClose(selector);
+    }
+
+    private void dispatch() {
+        try {
+            for (int i = 0; i < selected.size(); i++) {
+                SelectionKey key = selected.get(i);
+                if (key.isValid()) {
+                    ((Handler) key.attachment()).onSelected(key.readyOps());
+                }
+            }
+        } finally {
+            selected.clear();
+        }
+    }
+}

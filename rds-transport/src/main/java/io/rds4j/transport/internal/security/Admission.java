@@ -1,0 +1,148 @@
+package io.rds4j.transport.internal.security;
+
+import io.rds4j.transport.internal.fabric.Stream;
+import io.rds4j.transport.internal.runtime.ChannelStream;
+import io.rds4j.transport.internal.security.tls.PlainTextException;
+import io.rds4j.transport.internal.security.tls.TlsHandshake;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.util.List;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whether a new TCP connection may go on to our handshake: the allow list, then TLS, then the peer filter. */
+public final class Admission {
+    private final Gate gate;
+    private final ChannelStream socket;
+    private final InetAddress peerIp;
+    private final Runnable wake;
+    private Stream stream;
+    private List<X509Certificate> certificates = List.of();
+    private @Nullable TlsHandshake tls;
+    private @Nullable BiPredicate<InetAddress, List<X509Certificate>> unaskedFilter;
+    private @Nullable Job job;
+
+    /** Written by a job, and read once that is done. */
+    private @Nullable HandshakeRejection refusal;
+
+    /** {@code wake} has {@link #advance} called again. Any thread may run it. */
+    public Admission(Gate gate, ChannelStream socket, InetAddress peerIp, boolean dialler, Runnable wake) {
+        this.gate = gate;
+        this.socket = socket;
+        this.peerIp = peerIp;
+        this.wake = wake;
+        stream = socket;
+        Security security = gate.security();
+        refusal = security.allowList().refusalOf(peerIp);
+        tls = security.tls() != null ? new TlsHandshake(socket, security.tls(), dialler) : null;
+        unaskedFilter = security.peerFilter();
+    }
+
+    /**
+     * Goes as far as it can without waiting, and tells whether the peer is admitted.
+     *
+     * @throws IOException a {@link HandshakeRejection} or an SSL exception if it never will be
+     */
+    public boolean advance() throws IOException {
+        if (job != null) {
+            if (!job.done) {
+                return false;
+            }
+            job = null;
+            socket.pauseReading(false);
+        }
+        if (refusal != null) {
+            throw refusal;
+        }
+        if (tls != null && !advanceTls(tls)) {
+            return false;
+        }
+        BiPredicate<InetAddress, List<X509Certificate>> filter = unaskedFilter;
+        if (filter != null) {
+            unaskedFilter = null;
+            start("the peer filter", () -> ask(filter));
+        }
+        return job == null;
+    }
+
+    /** What the peer is spoken to over: the socket, until TLS is established. */
+    public Stream stream() {
+        return stream;
+    }
+
+    public List<X509Certificate> certificates() {
+        return certificates;
+    }
+
+    public void abandon() {
+        if (job != null) {
+            gate.cancel(job);
+        }
+    }
+
+    private boolean advanceTls(TlsHandshake handshake) throws IOException {
+        TlsHandshake.Need need;
+        try {
+            need = handshake.exchange();
+        } catch (PlainTextException plain) {
+            throw HandshakeRejection.of(plain);
+        }
+        if (need == TlsHandshake.Need.COMPUTATION) {
+            start("getting a TLS context", handshake::compute);
+        } else if (need == TlsHandshake.Need.NOTHING) {
+            tls = null;
+            stream = handshake.toStream(gate.tlsBuffers());
+            certificates = handshake.certificates();
+            checkDates(certificates.get(0));
+        }
+        return need == TlsHandshake.Need.NOTHING;
+    }
+
+    /** The JDK takes a certificate that is itself in the trust store whatever its dates say. */
+    private static void checkDates(X509Certificate certificate) throws HandshakeRejection {
+        try {
+            certificate.checkValidity();
+        } catch (CertificateException e) {
+            throw HandshakeRejection.told("the certificate of " + certificate.getSubjectX500Principal()
+                    + " has expired or is not valid yet (" + e.getMessage() + "): renew it, or check the clocks");
+        }
+    }
+
+    private void ask(BiPredicate<InetAddress, List<X509Certificate>> filter) {
+        if (!filter.test(peerIp, certificates)) {
+            String name = certificates.isEmpty() ? "" : certificates.get(0).getSubjectX500Principal() + " at ";
+            refusal = HandshakeRejection.told("the peer filter refused " + name + peerIp.getHostAddress());
+        }
+    }
+
+    private void start(String name, Runnable work) {
+        socket.pauseReading(true); // Or whatever arrives meanwhile would keep the selector spinning.
+        job = new Job(name, work);
+        gate.start(job);
+    }
+
+    /** Work on another thread, which has the TLS handshake and the refusal to itself until it is done. */
+    private final class Job implements Runnable {
+        private final String name;
+        private final Runnable work;
+        volatile boolean done;
+
+        Job(String name, Runnable work) {
+            this.name = name;
+            this.work = work;
+        }
+
+        @Override
+        public void run() {
+            try {
+                work.run();
+            } catch (Throwable thrown) { // Even a checked exception that was smuggled out must not admit the peer.
+                refusal = HandshakeRejection.broken(name, thrown);
+            }
+            done = true;
+            wake.run();
+        }
+    }
+}

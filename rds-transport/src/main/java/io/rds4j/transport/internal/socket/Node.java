@@ -1,0 +1,126 @@
+package io.rds4j.transport.internal.socket;
+
+import io.rds4j.transport.internal.core.Dial;
+import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Host;
+import io.rds4j.transport.internal.dialect.Dialect;
+import io.rds4j.transport.internal.dialect.Settings;
+import io.rds4j.transport.internal.dialect.rds4j.Rds4jDialect;
+import io.rds4j.transport.internal.observe.EventLog;
+import io.rds4j.transport.internal.observe.StatsPublisher;
+import io.rds4j.transport.internal.runtime.CallerWait;
+import io.rds4j.transport.internal.runtime.EngineRunner;
+import io.rds4j.transport.internal.runtime.Latch;
+import io.rds4j.transport.internal.runtime.Poller;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.security.SecureRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A running engine, with the thread, selector and log around it. */
+public final class Node {
+    private static final AtomicInteger NODES_STARTED = new AtomicInteger();
+
+    private final EventLog log = new EventLog();
+    private final Poller poller = new Poller();
+    private final StatsPublisher stats = new StatsPublisher(log);
+    private final Engine engine;
+    private final EngineRunner loop;
+    private final CallerWait blocker;
+    private final Dialect dialect;
+
+    /** Starts a node that speaks our own dialect. */
+    public Node(Settings settings) throws IOException {
+        this(settings, Rds4jDialect::new);
+    }
+
+    /** Starts a node. */
+    public Node(Settings settings, Dialect.Factory dialects) throws IOException {
+        engine = new Engine(settings.limits(), new EngineHost(), stats.counters(), new SecureRandom());
+        loop = new EngineRunner(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
+        blocker = new CallerWait(loop, engine, poller, settings.busyPoll());
+        dialect = dialects.create(engine, poller, settings);
+        stats.start(engine, loop);
+        loop.start();
+    }
+
+    /** To be used in the loop's turn. */
+    public Engine engine() {
+        return engine;
+    }
+
+    /** To be used in the loop's turn. */
+    public Dialect dialect() {
+        return dialect;
+    }
+
+    public EngineRunner loop() {
+        return loop;
+    }
+
+    public CallerWait blocker() {
+        return blocker;
+    }
+
+    public EventLog log() {
+        return log;
+    }
+
+    public StatsPublisher stats() {
+        return stats;
+    }
+
+    /** Drops every link, those in the making too. */
+    public void resetLinks() {
+        String reason = "the links were reset";
+        loop.run(() -> {
+            dialect.abortSetups(reason);
+            engine.connections().forEach(connection -> connection.resetLink(reason));
+        });
+    }
+
+    /** Says goodbye to the peers, waits up to {@code graceNanos} for their replies, and frees everything. */
+    public void stop(long graceNanos) {
+        Latch parted = new Latch();
+        loop.run(() -> {
+            dialect.abortSetups("the node is closing");
+            engine.shutDown(parted::open);
+        });
+        blocker.await(parted, graceNanos, false);
+        loop.stop();
+        loop.run(() -> {
+            dropLinks("the node has closed");
+            dialect.close();
+            engine.pool().trim();
+        });
+        poller.shutDown();
+        stats.withdraw();
+    }
+
+    private void dropLinks(String reason) {
+        dialect.abortSetups(reason);
+        engine.connections().forEach(connection -> connection.dropLink(reason));
+    }
+
+    private final class EngineHost implements Host {
+        @Override
+        public void dial(Dial dial) {
+            dialect.dial(dial);
+        }
+
+        @Override
+        public void wake() {
+            loop.wake();
+        }
+
+        @Override
+        public void log(Level level, String message) {
+            log.log(level, message);
+        }
+
+        @Override
+        public void onInternalError(Throwable error) {
+            log.logError("Unexpected error in rds4j, which carries on. Please report it", error);
+        }
+    }
+}
