@@ -23,6 +23,13 @@ public class Chunk {
 
     private Budget.@Nullable Account account;
 
+    /** If this is a share: the chunk whose memory it shows. */
+    private @Nullable Chunk original;
+
+    /** While free: the next chunk in the pool's list. */
+    @Nullable
+    Chunk next;
+
     @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the loads.
     private int prefetched;
 
@@ -104,12 +111,26 @@ public class Chunk {
             Budget.Account payer = account;
             account = null;
             reset();
-            place.pool().takeBack(this, payer);
+            if (original == null) {
+                place.pool().takeBack(this, payer);
+            } else {
+                original.release();
+            }
         }
     }
 
     /** Forgets the last use, before the chunk returns to the pool. */
     protected void reset() {}
+
+    final Place place() {
+        return place;
+    }
+
+    final void leaseAsShareOf(Chunk chunk) {
+        original = chunk;
+        lease(null);
+        chunk.retain();
+    }
 
     final void lease(Budget.@Nullable Account payer) {
         account = payer;

@@ -3,24 +3,31 @@ package io.rds4j.transport.internal.buffer;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import org.agrona.BufferUtil;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** One direct allocation, cut into chunks of one size. It is the unit that an adapter registers. */
 public final class Slab {
+    private final Loans loans;
+    private final @Nullable NativeMemory memory;
     private final ByteBuffer bytes;
     private final ByteBuffer readOnly;
     private final UnsafeBuffer buffer;
     private final List<ByteBuffer> views = new ArrayList<>();
     private final List<Runnable> beforeFree = new ArrayList<>();
     private int viewsInUse;
-    private boolean lentToApplication;
+
+    /** Set once application code has seen the memory. */
+    volatile Loans.@Nullable Loan loan;
 
     /** Guarded by the pool's lock. */
     int chunksInUse;
 
-    Slab(int capacityBytes) {
-        bytes = ByteBuffer.allocateDirect(capacityBytes);
+    /** {@code memory} is what frees {@code bytes}, and is null if they have been lent before. */
+    Slab(Loans loans, ByteBuffer bytes, @Nullable NativeMemory memory) {
+        this.loans = loans;
+        this.memory = memory;
+        this.bytes = bytes;
         readOnly = bytes.asReadOnlyBuffer();
         buffer = new UnsafeBuffer(bytes);
     }
@@ -35,10 +42,15 @@ public final class Slab {
         return bytes;
     }
 
-    /** A view for application code, which might keep it longer than it should. */
+    /**
+     * Read-only bytes for application code, which might keep them longer than it should. They are a view, or a copy on
+     * the heap while too much of the pool is {@linkplain Loans lent} already.
+     */
     public ByteBuffer lend(int offset, int length) {
-        lentToApplication = true;
-        return readOnly.slice(offset, length);
+        if (loan != null || loans.tryLend(this)) {
+            return readOnly.slice(offset, length);
+        }
+        return ByteBuffer.allocate(length).put(0, bytes, offset, length).asReadOnlyBuffer();
     }
 
     /** A view for a channel write, recycled by {@link #returnViews}. For whoever runs the engine. */
@@ -60,10 +72,14 @@ public final class Slab {
     }
 
     synchronized void free() {
-        beforeFree.forEach(Runnable::run);
-        // A view that the application kept must not crash the JVM, so the collector frees those slabs.
-        if (!lentToApplication) {
-            BufferUtil.free(bytes);
+        for (int i = 0; i < beforeFree.size(); i++) { // An iterator would need heap.
+            beforeFree.get(i).run();
+        }
+        Loans.Loan lent = loan;
+        if (lent != null) {
+            loans.abandon(lent);
+        } else if (memory != null) {
+            memory.free();
         }
     }
 }
