@@ -9,7 +9,8 @@ import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.rds4j.stats.internal.Counter;
-import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.observe.NodeSnapshot;
+import io.rds4j.transport.internal.observe.SocketSnapshot;
 import io.rds4j.transport.internal.socket.Node;
 import java.util.function.ToLongFunction;
 
@@ -37,33 +38,30 @@ public final class RdsMetrics implements MeterBinder {
         // The registry refers to the node weakly, so no function may capture it.
         for (Counter counter : Counter.values()) {
             String name = "rds4j." + counter.label().replace('_', '.');
-            FunctionCounter.builder(
-                            name, node, it -> (double) it.engine().counters().get(counter))
+            FunctionCounter.builder(name, node, it -> (double) it.counters().get(counter))
                     .tags(tags)
                     .register(registry);
         }
-        gauge(registry, "send.buffer.bytes", engine -> engine.sendBudget().usedBytes());
-        gauge(registry, "receive.buffer.bytes", engine -> engine.receiveBudget().usedBytes());
-        gauge(registry, "sockets.open", engine -> engine.endpoints().size());
+        gauge(registry, "send.buffer.bytes", NodeSnapshot::sendBufferBytes);
+        gauge(registry, "receive.buffer.bytes", NodeSnapshot::receiveBufferBytes);
+        gauge(registry, "sockets.open", now -> now.sockets().size());
         gauge(
                 registry,
                 "sockets.congested",
-                engine -> engine.endpoints().stream()
-                        .filter(endpoint -> endpoint.inbox().isCongested())
-                        .count());
-        gauge(registry, "connections.up", engine -> countConnections(engine, true));
-        gauge(registry, "connections.down", engine -> countConnections(engine, false));
+                now -> now.sockets().stream().filter(SocketSnapshot::congested).count());
+        gauge(registry, "connections.up", now -> countConnections(now, true));
+        gauge(registry, "connections.down", now -> countConnections(now, false));
     }
 
-    private void gauge(MeterRegistry registry, String name, ToLongFunction<Engine> value) {
-        Gauge.builder("rds4j." + name, node, it -> it.loop().call(() -> (double) value.applyAsLong(it.engine())))
+    private void gauge(MeterRegistry registry, String name, ToLongFunction<NodeSnapshot> value) {
+        Gauge.builder("rds4j." + name, node, it -> (double) value.applyAsLong(it.snapshot()))
                 .tags(tags)
                 .register(registry);
     }
 
-    private static long countConnections(Engine engine, boolean up) {
-        return engine.connections().stream()
-                .filter(connection -> connection.isUp() == up)
+    private static long countConnections(NodeSnapshot now, boolean up) {
+        return now.connections().stream()
+                .filter(connection -> connection.up() == up)
                 .count();
     }
 }

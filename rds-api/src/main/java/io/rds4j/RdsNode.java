@@ -5,10 +5,11 @@ import static java.util.Objects.requireNonNull;
 import io.rds4j.internal.Cleanup;
 import io.rds4j.internal.Durations;
 import io.rds4j.internal.FilteredPeer;
+import io.rds4j.internal.NodeNames;
 import io.rds4j.internal.NodeProperties;
 import io.rds4j.internal.OpenNode;
 import io.rds4j.internal.Ping;
-import io.rds4j.internal.Snapshots;
+import io.rds4j.internal.StatsView;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
@@ -118,7 +119,7 @@ public final class RdsNode implements AutoCloseable {
 
     /** The counters, sockets and connections as they are now. */
     public NodeStats stats() {
-        return Snapshots.of(node.transport());
+        return StatsView.of(node.transport().snapshot());
     }
 
     /** Closes every socket, which lingers, says goodbye to the peers and frees everything. */
@@ -147,13 +148,26 @@ public final class RdsNode implements AutoCloseable {
         private boolean busyPoll;
         private long bufferBytes = 256 * MIB;
         private int maxDatagramBytes = (int) (16 * MIB);
-        private int maxConnections = 4096;
+        private int maxConnections = 32_768;
         private Path sharedMemoryDirectory = Path.of("/dev/shm");
         private AllowList allowList = AllowList.EVERYONE;
         private @Nullable Supplier<SSLContext> tls;
         private @Nullable BiPredicate<InetAddress, List<X509Certificate>> peerFilter;
 
+        private @Nullable String name;
+
         private Builder() {}
+
+        /**
+         * What people call the node, in {@code rds info} and at its peers. It need not be unique, and proves nothing.
+         * The default is the host's name and the process id, as in {@code web-1:4711}.
+         *
+         * @param name printable text of 1 to 255 bytes in UTF-8
+         */
+        public synchronized Builder name(String name) {
+            this.name = NodeNames.check(name);
+            return this;
+        }
 
         /** What carries the links. The default is {@link Transport#AUTO}. */
         public synchronized Builder transport(Transport transport) {
@@ -219,7 +233,7 @@ public final class RdsNode implements AutoCloseable {
             return this;
         }
 
-        /** How many connections to other nodes there may be. The default is 4,096. */
+        /** How many connections to other nodes there may be. The default is 32,768. */
         public synchronized Builder maxConnections(int connections) {
             maxConnections = (int) requireAtLeast(1, connections, "maxConnections");
             return this;
@@ -282,7 +296,13 @@ public final class RdsNode implements AutoCloseable {
                     maxConnections,
                     !linux);
             Security security = new Security(allowList, tls, peerFilter);
-            Settings settings = new Settings(limits, transport.name(), busyPoll, sharedMemoryDirectory, security);
+            Settings settings = new Settings(
+                    limits,
+                    transport.name(),
+                    busyPoll,
+                    sharedMemoryDirectory,
+                    security,
+                    name != null ? name : NodeNames.ofThisProcess());
             return new RdsNode(OpenNode.start(settings, lingerNanos, sendTimeoutNanos));
         }
 

@@ -1,6 +1,5 @@
 package io.rds4j.internal;
 
-import io.rds4j.transport.internal.runtime.Callbacks;
 import io.rds4j.transport.internal.socket.Node;
 import java.lang.System.Logger.Level;
 import java.util.concurrent.TimeUnit;
@@ -28,11 +27,7 @@ final class JmxRegistration {
         if (NodeBean.isJmxRunning()) {
             register();
         } else {
-            node.loop()
-                    .run(() -> node.engine()
-                            .timers()
-                            .newTimer(() -> new Callbacks().execute(this::register))
-                            .armWithin(DELAY_NANOS));
+            node.runLater(DELAY_NANOS, this::register);
         }
     }
 

@@ -33,8 +33,7 @@ final class NodeBean implements NodeMXBean {
     static Runnable register(Node node) {
         try {
             MBeanServer server = ManagementFactory.getPlatformMBeanServer();
-            ObjectName name =
-                    new ObjectName("io.rds4j:type=Node,id=" + node.engine().nodeId());
+            ObjectName name = new ObjectName("io.rds4j:type=Node,id=" + node.id());
             server.registerMBean(new NodeBean(node), name);
             return () -> unregister(server, name);
         } catch (JMException failure) {
@@ -44,22 +43,22 @@ final class NodeBean implements NodeMXBean {
 
     @Override
     public Map<String, Long> getCounters() {
-        return node.engine().counters().snapshot();
+        return node.counters().snapshot();
     }
 
     @Override
     public long getSendBufferBytes() {
-        return node.engine().sendBudget().usedBytes();
+        return node.snapshot().sendBufferBytes();
     }
 
     @Override
     public long getReceiveBufferBytes() {
-        return node.engine().receiveBudget().usedBytes();
+        return node.snapshot().receiveBufferBytes();
     }
 
     @Override
     public List<SocketRow> getSockets() {
-        return Snapshots.of(node).sockets().stream()
+        return StatsView.of(node.snapshot()).sockets().stream()
                 .map(socket -> new SocketRow(
                         spell(socket.address()), socket.queuedBytes(), socket.pendingBytes(), socket.isCongested()))
                 .toList();
@@ -67,7 +66,7 @@ final class NodeBean implements NodeMXBean {
 
     @Override
     public List<ConnectionRow> getConnections() {
-        return Snapshots.of(node).connections().stream()
+        return StatsView.of(node.snapshot()).connections().stream()
                 .map(connection -> new ConnectionRow(
                         connection.peerNode().toString(),
                         connection.localAddress().getHostAddress(),

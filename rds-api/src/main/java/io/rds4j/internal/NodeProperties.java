@@ -23,6 +23,7 @@ public final class NodeProperties {
     private static final Map<String, BiConsumer<RdsNode.Builder, String>> SETTERS = new TreeMap<>();
 
     static {
+        SETTERS.put("name", RdsNode.Builder::name);
         SETTERS.put("transport", (builder, value) -> builder.transport(transport(value)));
         SETTERS.put("deliveryTimeout", (builder, value) -> builder.deliveryTimeout(duration(value)));
         SETTERS.put("silenceTimeout", (builder, value) -> builder.silenceTimeout(duration(value)));

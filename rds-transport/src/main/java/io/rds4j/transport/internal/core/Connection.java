@@ -29,7 +29,7 @@ public abstract class Connection implements Link.Owner {
     protected final Engine engine;
     protected final Timers timers;
     protected final Counters counters;
-    protected final Outbound outbound;
+    public final Outbound outbound;
     public final Inbound inbound;
 
     private final String principal;
@@ -129,27 +129,17 @@ public abstract class Connection implements Link.Owner {
         }
     }
 
-    public final ConnectionStatus status() {
-        return new ConnectionStatus(
-                peer,
-                localIp,
-                remoteIp,
-                routes.stream()
-                        .map(route -> route.destination().address())
-                        .distinct()
-                        .toList(),
-                transport,
-                transportReason,
-                link == null ? null : link.usage(),
-                outbound.nextSequence(),
-                ack() + 1,
-                outbound.unacknowledgedMessages(),
-                flows.stream().mapToLong(flow -> flow.backlog().pendingBytes()).sum(),
-                flows.stream()
-                        .filter(Flow::isPaused)
-                        .map(Flow::address)
-                        .distinct()
-                        .toList());
+    public final Collection<Flow> flows() {
+        return flows;
+    }
+
+    /** The present or last link's, by its name in the API; empty before the first. */
+    public final String transport() {
+        return transport;
+    }
+
+    public final String transportReason() {
+        return transportReason;
     }
 
     @Override
@@ -187,7 +177,7 @@ public abstract class Connection implements Link.Owner {
         return true;
     }
 
-    protected final Link link() {
+    public final Link link() {
         return requireNonNull(link);
     }
 

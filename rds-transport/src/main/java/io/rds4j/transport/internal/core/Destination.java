@@ -22,7 +22,7 @@ public final class Destination {
         this.alias = alias;
     }
 
-    InetSocketAddress address() {
+    public InetSocketAddress address() {
         return address;
     }
 

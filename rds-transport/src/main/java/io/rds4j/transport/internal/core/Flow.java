@@ -160,7 +160,7 @@ public final class Flow {
     }
 
     /** A ping is for the node, whichever port it names. */
-    boolean isPaused() {
+    public boolean isPaused() {
         return route != null
                 && endpoint.address().getPort() != Endpoint.PING_PORT
                 && route.connection().isPaused(route.port());

@@ -21,10 +21,9 @@ public final class Message extends Chunk {
     boolean followsGap;
 
     /** While numbered. */
-    long sequence;
+    public long sequence;
 
-    @Nullable
-    Flow flow;
+    public @Nullable Flow flow;
 
     /** In an inbox. */
     @Nullable
@@ -78,7 +77,7 @@ public final class Message extends Chunk {
         return packed ? position + Packing.PREFIX_BYTES : position;
     }
 
-    int payloadBytes() {
+    public int payloadBytes() {
         return packed ? length - datagrams * Packing.PREFIX_BYTES : length;
     }
 

@@ -103,7 +103,7 @@ public final class Outbound {
         return !toResend.isEmpty();
     }
 
-    Iterable<Message> unacknowledged() {
+    public Iterable<Message> unacknowledged() {
         return unacknowledged;
     }
 

@@ -8,7 +8,6 @@ import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.runtime.Callbacks;
-import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
@@ -73,9 +72,9 @@ public final class StatsPublisher {
     }
 
     /** To be called before the loop starts. */
-    public void start(Engine engine, EngineRunner loop) {
+    public void start(Engine engine, SnapshotCollector collector) {
         if (file != null) {
-            new Updates(file, engine, loop).start();
+            new Updates(file, engine, collector).start();
         }
     }
 
@@ -89,17 +88,17 @@ public final class StatsPublisher {
     private final class Updates {
         private final StatsFile file;
         private final Engine engine;
-        private final EngineRunner loop;
+        private final SnapshotCollector collector;
         private final Timers.Timer timer;
         private final Executor background = new Callbacks();
         private long lastFingerprint;
         private volatile boolean publishing;
         private volatile boolean failing;
 
-        Updates(StatsFile file, Engine engine, EngineRunner loop) {
+        Updates(StatsFile file, Engine engine, SnapshotCollector collector) {
             this.file = file;
             this.engine = engine;
-            this.loop = loop;
+            this.collector = collector;
             timer = engine.timers().newTimer(this::review);
         }
 
@@ -141,7 +140,7 @@ public final class StatsPublisher {
 
         private void publish() {
             try {
-                file.publish(StatsTables.collect(engine, loop));
+                file.publish(SnapshotTables.of(collector.collect()));
                 failing = false;
             } catch (IOException failure) {
                 if (!failing) {

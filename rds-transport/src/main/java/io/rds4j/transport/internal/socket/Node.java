@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.socket;
 
+import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Host;
@@ -7,7 +8,10 @@ import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.dialect.rds4j.Rds4jDialect;
 import io.rds4j.transport.internal.observe.EventLog;
+import io.rds4j.transport.internal.observe.NodeSnapshot;
+import io.rds4j.transport.internal.observe.SnapshotCollector;
 import io.rds4j.transport.internal.observe.StatsPublisher;
+import io.rds4j.transport.internal.runtime.Callbacks;
 import io.rds4j.transport.internal.runtime.CallerWait;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import io.rds4j.transport.internal.runtime.Latch;
@@ -15,6 +19,7 @@ import io.rds4j.transport.internal.runtime.Poller;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.security.SecureRandom;
+import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A running engine, with the thread, selector and log around it. */
@@ -28,6 +33,7 @@ public final class Node {
     private final EngineRunner loop;
     private final CallerWait blocker;
     private final Dialect dialect;
+    private final SnapshotCollector snapshots;
 
     /** Starts a node that speaks our own dialect. */
     public Node(Settings settings) throws IOException {
@@ -40,7 +46,8 @@ public final class Node {
         loop = new EngineRunner(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
         blocker = new CallerWait(loop, engine, poller, settings.busyPoll());
         dialect = dialects.create(engine, poller, settings);
-        stats.start(engine, loop);
+        snapshots = new SnapshotCollector(engine, loop, settings.name());
+        stats.start(engine, snapshots);
         loop.start();
     }
 
@@ -66,8 +73,28 @@ public final class Node {
         return log;
     }
 
+    public UUID id() {
+        return engine.nodeId();
+    }
+
+    /** Any thread may read them, also after the node has stopped. */
+    public Counters counters() {
+        return engine.counters();
+    }
+
+    /** The sockets and connections as they are now. */
+    public NodeSnapshot snapshot() {
+        return snapshots.collect();
+    }
+
     public StatsPublisher stats() {
         return stats;
+    }
+
+    /** Runs {@code task} on a worker after a delay, unless the node has stopped by then. */
+    public void runLater(long delayNanos, Runnable task) {
+        loop.run(() ->
+                engine.timers().newTimer(() -> new Callbacks().execute(task)).armWithin(delayNanos));
     }
 
     /** Drops every link, those in the making too. */

@@ -2,7 +2,6 @@ package io.rds4j.transport.internal.sim;
 
 import static io.rds4j.transport.internal.sim.Clock.SECONDS;
 
-import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Limits;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,7 +75,8 @@ final class World {
                             .filter(node -> !isQuiet(node))
                             .map(node -> node + " holds " + node.heldBytes() + " bytes, "
                                     + node.engine().connections().stream()
-                                            .map(Connection::status)
+                                            .map(it -> it + (it.isUp() ? " up, " : " down, ")
+                                                    + it.outbound.unacknowledgedMessages() + " unacknowledged")
                                             .toList())
                             .toList());
         }

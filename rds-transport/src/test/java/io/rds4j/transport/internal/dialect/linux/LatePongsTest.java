@@ -29,7 +29,7 @@ class LatePongsTest {
     private final Counters counters = new Counters();
     private final LoneEngine node = new LoneEngine(limits, counters);
     private final Settings settings =
-            new Settings(limits, "LINUX_TCP", false, null, new Security(AllowList.EVERYONE, null, null));
+            new Settings(limits, "LINUX_TCP", false, null, new Security(AllowList.EVERYONE, null, null), "test");
     private final LinuxSupervisor path =
             new LinuxDialect(node.engine, null, settings).pathForCaller(new Ends(OWN.getAddress(), PEER.getAddress()));
     private final Endpoint endpoint = node.engine.bind(OWN, node);

@@ -41,7 +41,7 @@ abstract class ScriptedRdma implements Host, Endpoint.Observer {
     final LinuxDialect dialect = new LinuxDialect(
             engine,
             null,
-            new Settings(limits, "LINUX_RDMA", false, null, new Security(AllowList.EVERYONE, null, null)));
+            new Settings(limits, "LINUX_RDMA", false, null, new Security(AllowList.EVERYONE, null, null), "test"));
     private final LinuxSupervisor path = dialect.pathForCaller(new Ends(OWN.getAddress(), PEER.getAddress()));
     final Endpoint endpoint = engine.bind(OWN, this);
     final ScriptedAdapter adapter = new ScriptedAdapter(RdmaNetwork.SHAPE.operationDepth());

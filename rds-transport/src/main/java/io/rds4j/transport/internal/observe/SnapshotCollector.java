@@ -1,0 +1,123 @@
+package io.rds4j.transport.internal.observe;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.transport.internal.core.Connection;
+import io.rds4j.transport.internal.core.Endpoint;
+import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Flow;
+import io.rds4j.transport.internal.core.Link;
+import io.rds4j.transport.internal.core.Message;
+import io.rds4j.transport.internal.core.ReceiveQueue;
+import io.rds4j.transport.internal.observe.ConnectionSnapshot.Unacknowledged;
+import io.rds4j.transport.internal.runtime.EngineRunner;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Copies the engine's state into a {@link NodeSnapshot}. No other class of this package reads the core. */
+public final class SnapshotCollector {
+    /** The engine is let go after this many rows, so that a large node's traffic is not held up. */
+    private static final int ROWS_PER_SLICE = 16;
+
+    private static final Link.Usage NO_LINK = new Link.Usage(0, 0, 0);
+
+    private final Engine engine;
+    private final EngineRunner runner;
+    private final String name;
+
+    public SnapshotCollector(Engine engine, EngineRunner runner, String name) {
+        this.engine = engine;
+        this.runner = runner;
+        this.name = name;
+    }
+
+    /** To be called without the engine's lock. */
+    public NodeSnapshot collect() {
+        return new NodeSnapshot(
+                engine.nodeId(),
+                name,
+                runner.call(engine.counters()::snapshot),
+                engine.sendBudget().usedBytes(),
+                engine.receiveBudget().usedBytes(),
+                engine.limits().bufferBytes(),
+                runner.call(engine::endpoints).stream().map(this::collect).toList(),
+                inSlices(engine::connections, SnapshotCollector::of));
+    }
+
+    private SocketSnapshot collect(Endpoint endpoint) {
+        List<FlowSnapshot> flows = inSlices(() -> List.copyOf(endpoint.flows()), SnapshotCollector::of);
+        ReceiveQueue inbox = endpoint.inbox();
+        return runner.call(() -> new SocketSnapshot(
+                endpoint.address(),
+                inbox.onlySource(),
+                endpoint.sendLimitBytes(),
+                inbox.limitBytes(),
+                inbox.queuedMessages(),
+                inbox.queuedBytes(),
+                inbox.isCongested(),
+                flows));
+    }
+
+    private <T, R> List<R> inSlices(Supplier<List<T>> copyOfAll, Function<T, R> toRow) {
+        List<T> all = runner.call(copyOfAll);
+        List<R> rows = new ArrayList<>(all.size());
+        for (int start = 0; start < all.size(); start += ROWS_PER_SLICE) {
+            List<T> slice = all.subList(start, Math.min(start + ROWS_PER_SLICE, all.size()));
+            rows.addAll(runner.call(() -> slice.stream().map(toRow).toList()));
+        }
+        return List.copyOf(rows);
+    }
+
+    private static FlowSnapshot of(Flow flow) {
+        return new FlowSnapshot(flow.address(), flow.backlog().pendingBytes(), flow.isPaused(), flow.describeHoldUp());
+    }
+
+    private static ConnectionSnapshot of(Connection connection) {
+        Link.Usage link = connection.isUp() ? connection.link().usage() : NO_LINK;
+        return new ConnectionSnapshot(
+                connection.peer().node(),
+                connection.localIp(),
+                connection.remoteIp(),
+                connection.routes().stream()
+                        .map(route -> route.destination().address())
+                        .distinct()
+                        .toList(),
+                connection.flows().stream()
+                        .filter(Flow::isPaused)
+                        .map(Flow::address)
+                        .distinct()
+                        .toList(),
+                connection.isUp(),
+                connection.transport(),
+                connection.transportReason(),
+                link.sendCredits(),
+                link.slotsInUse(),
+                link.slots(),
+                connection.outbound.nextSequence(),
+                connection.ack() + 1,
+                connection.flows().stream()
+                        .mapToLong(flow -> flow.backlog().pendingBytes())
+                        .sum(),
+                unacknowledgedOn(connection));
+    }
+
+    private static List<Unacknowledged> unacknowledgedOn(Connection connection) {
+        Map<Flow, Unacknowledged> byFlow = new LinkedHashMap<>();
+        for (Message message : connection.outbound.unacknowledged()) {
+            Flow flow = requireNonNull(message.flow);
+            Unacknowledged one = new Unacknowledged(
+                    flow.endpoint().address(),
+                    flow.address(),
+                    message.sequence,
+                    1,
+                    message.datagrams(),
+                    message.payloadBytes());
+            byFlow.merge(flow, one, Unacknowledged::followedBy);
+        }
+        return List.copyOf(byFlow.values());
+    }
+}
