@@ -11,6 +11,7 @@ import io.rds4j.internal.OpenNode;
 import io.rds4j.internal.Ping;
 import io.rds4j.internal.StatsView;
 import io.rds4j.transport.internal.core.Limits;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
 import io.rds4j.transport.internal.fabric.DirectMemory;
@@ -284,7 +285,8 @@ public final class RdsNode implements AutoCloseable {
         public synchronized RdsNode build() {
             long buffers = Math.min(bufferBytes, DirectMemory.limitBytes() / 2);
             long largestChunk = Long.highestOneBit(Math.min(buffers / 4, Integer.MAX_VALUE));
-            boolean linux = LinuxDialect.serves(transport.name());
+            TransportKind kind = TransportKind.valueOf(transport.name());
+            boolean linux = kind.isLinux();
             int largestDatagram =
                     linux ? Math.min(maxDatagramBytes, LinuxDialect.MAX_DATAGRAM_BYTES) : maxDatagramBytes;
             Limits limits = new Limits(
@@ -298,7 +300,7 @@ public final class RdsNode implements AutoCloseable {
             Security security = new Security(allowList, tls, peerFilter);
             Settings settings = new Settings(
                     limits,
-                    transport.name(),
+                    kind,
                     busyPoll,
                     sharedMemoryDirectory,
                     security,

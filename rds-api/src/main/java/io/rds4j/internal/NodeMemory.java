@@ -6,7 +6,6 @@ import io.rds4j.RdsSocket;
 import io.rds4j.RemoteRegion;
 import io.rds4j.Transport;
 import io.rds4j.transport.internal.dialect.Settings;
-import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
 import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.socket.Node;
 import java.io.IOException;
@@ -14,7 +13,6 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
-import java.security.SecureRandom;
 import java.util.function.BooleanSupplier;
 
 /** A node's way into remote memory, as an owner and as a peer. */
@@ -29,11 +27,8 @@ public final class NodeMemory {
     NodeMemory(Node node, Settings settings, BooleanSupplier nodeClosed) {
         this.node = node;
         this.nodeClosed = nodeClosed;
-        transport = Transport.valueOf(settings.transport());
-        memory = node.loop()
-                .call(() -> node.dialect() instanceof LinuxDialect linux
-                        ? linux.memory()
-                        : Memory.serve(node.engine(), new SecureRandom(), transport == Transport.RDMA));
+        transport = Transport.valueOf(settings.transport().name());
+        memory = node.dialect().memory();
     }
 
     public MemoryRegion allocate(int bytes) throws IOException {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.dialect.Settings;
-import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
 import io.rds4j.transport.internal.runtime.Callbacks;
 import io.rds4j.transport.internal.runtime.Latch;
 import io.rds4j.transport.internal.runtime.Threads;
@@ -48,10 +47,7 @@ public final class OpenNode {
     public static OpenNode start(Settings settings, long lingerNanos, long sendTimeoutNanos) {
         OpenNode node;
         try {
-            Node transport = LinuxDialect.serves(settings.transport())
-                    ? new Node(settings, LinuxDialect::new)
-                    : new Node(settings);
-            node = new OpenNode(transport, settings, lingerNanos, sendTimeoutNanos);
+            node = new OpenNode(new Node(settings), settings, lingerNanos, sendTimeoutNanos);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot start an rds4j node: " + e.getMessage(), e);
         }

@@ -8,7 +8,6 @@ import io.rds4j.transport.internal.core.DeliveryWait;
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.SendQueue;
-import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
 import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.runtime.Awaited;
 import io.rds4j.transport.internal.runtime.CallerWait;
@@ -217,11 +216,8 @@ public final class SocketWriter {
 
     private void checkSize(int length) throws SocketException {
         if (length > maxDatagramBytes) {
-            throw new SocketException(
-                    "A datagram of " + length + " bytes is over the limit of " + maxDatagramBytes
-                            + (node.transport().dialect() instanceof LinuxDialect
-                                    ? ": split it. Linux allows 1 MiB, and maxDatagramBytes and bufferBytes may allow less"
-                                    : ": split it, or raise maxDatagramBytes at both ends, and bufferBytes to four times that"));
+            throw new SocketException("A datagram of " + length + " bytes is over the limit of " + maxDatagramBytes
+                    + ": " + node.transport().dialect().remedyForTooLarge());
         }
     }
 

@@ -43,7 +43,7 @@ public abstract class Connection implements Link.Owner {
     private boolean congestionUnsent;
     private Peer peer;
     private @Nullable Link link;
-    private String transport = "";
+    private TransportKind transport = TransportKind.AUTO;
     private String transportReason = "";
     private int busyFlows;
     private long linkUpNanos;
@@ -134,7 +134,7 @@ public abstract class Connection implements Link.Owner {
     }
 
     /** The present or last link's, by its name in the API; empty before the first. */
-    public final String transport() {
+    public final TransportKind transport() {
         return transport;
     }
 
@@ -156,7 +156,7 @@ public abstract class Connection implements Link.Owner {
     }
 
     /** Starts to use {@code newLink}, which begins with our congestion map. */
-    protected final void useLink(Link newLink, Peer provenPeer, String newTransport, String reason) {
+    protected final void useLink(Link newLink, Peer provenPeer, TransportKind newTransport, String reason) {
         link = newLink;
         peer = provenPeer;
         transport = newTransport;

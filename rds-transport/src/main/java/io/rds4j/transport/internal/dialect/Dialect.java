@@ -1,9 +1,8 @@
 package io.rds4j.transport.internal.dialect;
 
 import io.rds4j.transport.internal.core.Dial;
-import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Host;
-import io.rds4j.transport.internal.runtime.Poller;
+import io.rds4j.transport.internal.remote.Memory;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
@@ -16,6 +15,12 @@ public interface Dialect {
     /** Throws if no socket can ever be at {@code address}. Any thread may call this. */
     default void checkDestination(InetSocketAddress address) throws SocketException {}
 
+    /** What to tell a user whose datagram is over the limit. Any thread may call this. */
+    String remedyForTooLarge();
+
+    /** The node's remote memory. Any thread may call this. */
+    Memory memory();
+
     /** As {@link Host#dial}. */
     void dial(Dial dial);
 
@@ -24,11 +29,6 @@ public interface Dialect {
 
     /** Frees everything. No binding, set-up or link is left. */
     void close();
-
-    /** Makes a node's dialect. */
-    interface Factory {
-        Dialect create(Engine engine, Poller poller, Settings settings);
-    }
 
     /** A claimed address. */
     interface Binding {

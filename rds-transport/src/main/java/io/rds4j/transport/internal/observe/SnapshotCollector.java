@@ -9,6 +9,7 @@ import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Message;
 import io.rds4j.transport.internal.core.ReceiveQueue;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.observe.ConnectionSnapshot.Unacknowledged;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.util.ArrayList;
@@ -92,7 +93,9 @@ public final class SnapshotCollector {
                         .distinct()
                         .toList(),
                 connection.isUp(),
-                connection.transport(),
+                connection.transport() == TransportKind.AUTO
+                        ? ""
+                        : connection.transport().name(),
                 connection.transportReason(),
                 link.sendCredits(),
                 link.slotsInUse(),

@@ -6,6 +6,7 @@ import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Host;
 import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.dialect.Settings;
+import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
 import io.rds4j.transport.internal.dialect.rds4j.Rds4jDialect;
 import io.rds4j.transport.internal.observe.EventLog;
 import io.rds4j.transport.internal.observe.NodeSnapshot;
@@ -35,17 +36,14 @@ public final class Node {
     private final Dialect dialect;
     private final SnapshotCollector snapshots;
 
-    /** Starts a node that speaks our own dialect. */
-    public Node(Settings settings) throws IOException {
-        this(settings, Rds4jDialect::new);
-    }
-
     /** Starts a node. */
-    public Node(Settings settings, Dialect.Factory dialects) throws IOException {
+    public Node(Settings settings) throws IOException {
         engine = new Engine(settings.limits(), new EngineHost(), stats.counters(), new SecureRandom());
         loop = new EngineRunner(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
         blocker = new CallerWait(loop, engine, poller, settings.busyPoll());
-        dialect = dialects.create(engine, poller, settings);
+        dialect = settings.transport().isLinux()
+                ? new LinuxDialect(engine, poller, settings)
+                : new Rds4jDialect(engine, poller, settings);
         snapshots = new SnapshotCollector(engine, loop, settings.name());
         stats.start(engine, snapshots);
         loop.start();

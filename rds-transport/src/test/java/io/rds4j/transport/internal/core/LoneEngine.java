@@ -62,7 +62,7 @@ public final class LoneEngine implements Host, Endpoint.Observer {
     static void complete(Engine engine, Handshake handshake, Stream stream) {
         QueuePair queuePair = new TcpQueuePair(stream, BUFFERS, handshake.depth(), handshake.frameBytes());
         Link link = new RingLink(queuePair, handshake.connection(), engine.timers(), engine.counters());
-        handshake.complete(link, "TCP", "scripted");
+        handshake.complete(link, TransportKind.TCP, "scripted");
     }
 
     /** Lets time pass, and gives the engine a turn. */

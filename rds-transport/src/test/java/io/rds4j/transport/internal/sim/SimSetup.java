@@ -4,6 +4,7 @@ import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.rds4j.Handshake;
 import io.rds4j.transport.internal.fabric.FabricId;
 import io.rds4j.transport.internal.ring.QueuePair;
@@ -133,7 +134,10 @@ final class SimSetup implements Handshake.Channel {
         Connection connection = handshake.connection();
         stream.handOverTo(connection::onLinkReady);
         QueuePair queuePair = new SimQueuePair(world, stream, handshake);
-        handshake.complete(new RingLink(queuePair, connection, engine.timers(), engine.counters()), "TCP", "simulated");
+        handshake.complete(
+                new RingLink(queuePair, connection, engine.timers(), engine.counters()),
+                TransportKind.TCP,
+                "simulated");
     }
 
     private void fail(Dial.Outcome outcome) {

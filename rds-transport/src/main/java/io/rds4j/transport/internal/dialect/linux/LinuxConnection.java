@@ -9,6 +9,7 @@ import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.OutgoingFrame;
 import io.rds4j.transport.internal.core.Sideband;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.queue.Peer;
 import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.ring.RingLink;
@@ -76,7 +77,7 @@ final class LinuxConnection extends Connection {
         return arrivals;
     }
 
-    void onLinkUp(Link link, String transport) {
+    void onLinkUp(Link link, TransportKind transport) {
         acksInHeaders = link instanceof RingLink;
         // The kernel's own probe, or our answer, may have been lost with a link, and its senders wait for one for ever.
         probeDue = !acksInHeaders;

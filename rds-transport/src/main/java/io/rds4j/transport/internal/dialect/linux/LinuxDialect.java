@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.remote.Memory;
@@ -34,12 +35,10 @@ public final class LinuxDialect implements Dialect {
     /** The most that a kernel sends in one message. */
     public static final int MAX_DATAGRAM_BYTES = 1024 * 1024;
 
-    private static final String TCP = "LINUX_TCP";
-    private static final String RDMA = "LINUX_RDMA";
     private static final int MAX_REMEMBERED_PEERS = 65_536;
 
     private final Engine engine;
-    private final String transport;
+    private final TransportKind transport;
     private final AllowList allowList;
     private final Network network;
     private final Memory memory;
@@ -50,21 +49,18 @@ public final class LinuxDialect implements Dialect {
     /** What ended connections expected next, the oldest first. A kernel resends however long it has been away. */
     private final Map<Ends, Long> remembered = new LinkedHashMap<>();
 
-    /** For a transport that it {@link #serves}. */
     public LinuxDialect(Engine engine, Poller poller, Settings settings) {
         this.engine = engine;
         transport = settings.transport();
         allowList = settings.security().allowList();
-        network = transport.equals(TCP) ? new TcpNetwork(engine, poller, this) : new RdmaNetwork(engine, this);
+        network = transport == TransportKind.LINUX_TCP
+                ? new TcpNetwork(engine, poller, this)
+                : new RdmaNetwork(engine, this);
         memory = Memory.withCookies(engine, new SecureRandom());
     }
 
-    /** Whether the API's transport of this name is one of Linux's. */
-    public static boolean serves(String transport) {
-        return transport.equals(TCP) || transport.equals(RDMA);
-    }
-
-    /** The node's remote memory, which is of use only over RDMA. */
+    /** It is of use only over RDMA. */
+    @Override
     public Memory memory() {
         return memory;
     }
@@ -83,6 +79,11 @@ public final class LinuxDialect implements Dialect {
             throw new SocketException(
                     "Cannot send to " + address + ": Linux reserves RDS port 1 for probes. Name the peer's port");
         }
+    }
+
+    @Override
+    public String remedyForTooLarge() {
+        return "split it. Linux allows 1 MiB, and maxDatagramBytes and bufferBytes may allow less";
     }
 
     @Override
@@ -116,7 +117,7 @@ public final class LinuxDialect implements Dialect {
         network.close();
     }
 
-    String transport() {
+    TransportKind transport() {
         return transport;
     }
 

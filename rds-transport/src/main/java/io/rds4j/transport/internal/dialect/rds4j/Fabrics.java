@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.dialect.rds4j;
 
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.FabricId;
@@ -20,10 +21,8 @@ import java.util.List;
 
 /** The fabrics that a node's settings allow. */
 final class Fabrics {
-    private static final String AUTO = "AUTO";
-
     private final Engine engine;
-    private final String transport;
+    private final TransportKind transport;
     private final TcpBuffers tcpBuffers = new TcpBuffers();
     private final List<Fabric> betterThanTcp = new ArrayList<>();
     private final ShmFabric sharedMemory;
@@ -45,7 +44,7 @@ final class Fabrics {
 
     /** Fails early if a named transport cannot work for a socket at {@code address}. */
     void checkUsableAt(InetAddress address) throws IOException {
-        if (transport.equals(FabricId.SHARED_MEMORY.name())) {
+        if (transport == TransportKind.SHARED_MEMORY) {
             try {
                 sharedMemory.check();
             } catch (IOException e) {
@@ -56,12 +55,12 @@ final class Fabrics {
         if (!allowsTcp() && betterThanTcp.isEmpty()) {
             throw new SocketException("Transport " + transport + " is not available at " + address + ": use AUTO");
         }
-        if (transport.equals(FabricId.RDMA.name())) {
+        if (transport == TransportKind.RDMA) {
             rdma.check(address);
         }
     }
 
-    String transport() {
+    TransportKind transport() {
         return transport;
     }
 
@@ -83,7 +82,9 @@ final class Fabrics {
     }
 
     String reasonForFirstChoice() {
-        return transport.equals(AUTO) ? "the best that both ends have" : "the dialler's transport is " + transport;
+        return transport == TransportKind.AUTO
+                ? "the best that both ends have"
+                : "the dialler's transport is " + transport;
     }
 
     /** Counts a link that might have had a better fabric. Its reason is in the one line that says the link is up. */
@@ -103,6 +104,6 @@ final class Fabrics {
     }
 
     private boolean allows(FabricId fabric) {
-        return transport.equals(AUTO) || transport.equals(fabric.name());
+        return transport == TransportKind.AUTO || transport == TransportKind.valueOf(fabric.name());
     }
 }

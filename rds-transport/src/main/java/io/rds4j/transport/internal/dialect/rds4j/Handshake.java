@@ -8,6 +8,7 @@ import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Link;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.queue.Peer;
 import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.lang.System.Logger.Level;
@@ -117,7 +118,7 @@ public final class Handshake {
     }
 
     /** Hands the finished link to its connection. */
-    public void complete(Link link, String transport, String reason) {
+    public void complete(Link link, TransportKind transport, String reason) {
         Rds4jConnection attached = requireNonNull(connection);
         state = State.ENDED;
         attached.identity().onAttemptEnded();

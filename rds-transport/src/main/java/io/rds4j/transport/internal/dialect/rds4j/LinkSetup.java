@@ -9,6 +9,7 @@ import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Signal;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.ring.QueuePair;
@@ -223,7 +224,7 @@ final class LinkSetup implements Handshake.Channel {
             end();
             Link link = new RingLink(queuePair, connection, engine.timers(), engine.counters());
             String reason = gate.security().tls() != null ? "TLS is on, and only TCP carries it" : committed.reason();
-            ours.complete(link, committed.fabric().name(), reason);
+            ours.complete(link, TransportKind.valueOf(committed.fabric().name()), reason);
         }
     }
 

@@ -13,6 +13,7 @@ import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.OutgoingFrame;
 import io.rds4j.transport.internal.core.Sideband;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.queue.Peer;
 import io.rds4j.transport.internal.wire.Header;
 import io.rds4j.transport.internal.wire.Kind;
@@ -85,7 +86,7 @@ public final class Rds4jConnection extends Connection {
         resumeFlows();
     }
 
-    void onLinkUp(Link link, Peer provenPeer, long peerHeartbeatNanos, String transport, String reason) {
+    void onLinkUp(Link link, Peer provenPeer, long peerHeartbeatNanos, TransportKind transport, String reason) {
         heartbeatNanos = peerHeartbeatNanos;
         useLink(link, provenPeer, transport, reason);
         upkeep.onLinkUp();

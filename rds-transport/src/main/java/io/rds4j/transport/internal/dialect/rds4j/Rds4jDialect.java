@@ -3,14 +3,17 @@ package io.rds4j.transport.internal.dialect.rds4j;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.dialect.Settings;
+import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.runtime.Listener;
 import io.rds4j.transport.internal.runtime.Poller;
 import io.rds4j.transport.internal.security.Gate;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
+import java.security.SecureRandom;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -24,6 +27,7 @@ public final class Rds4jDialect implements Dialect, Listener.Handler {
     private final Poller poller;
     private final Fabrics fabrics;
     private final Gate gate;
+    private final Memory memory;
 
     /** The oldest first. */
     private final Set<LinkSetup> accepting = new LinkedHashSet<>();
@@ -35,12 +39,23 @@ public final class Rds4jDialect implements Dialect, Listener.Handler {
         this.poller = poller;
         fabrics = new Fabrics(settings, engine);
         gate = new Gate(settings.security());
+        memory = Memory.serve(engine, new SecureRandom(), settings.transport() == TransportKind.RDMA);
     }
 
     @Override
     public Binding bind(InetSocketAddress address) throws IOException {
         fabrics.checkUsableAt(address.getAddress());
         return new Listener(engine, poller, address, this);
+    }
+
+    @Override
+    public String remedyForTooLarge() {
+        return "split it, or raise maxDatagramBytes at both ends, and bufferBytes to four times that";
+    }
+
+    @Override
+    public Memory memory() {
+        return memory;
     }
 
     @Override

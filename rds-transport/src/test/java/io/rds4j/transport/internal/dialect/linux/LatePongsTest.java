@@ -9,6 +9,7 @@ import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.LoneEngine;
 import io.rds4j.transport.internal.core.OutgoingFrame;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.security.AllowList;
 import io.rds4j.transport.internal.security.Security;
@@ -28,8 +29,8 @@ class LatePongsTest {
     private final Limits limits = LoneEngine.limits(false);
     private final Counters counters = new Counters();
     private final LoneEngine node = new LoneEngine(limits, counters);
-    private final Settings settings =
-            new Settings(limits, "LINUX_TCP", false, null, new Security(AllowList.EVERYONE, null, null), "test");
+    private final Settings settings = new Settings(
+            limits, TransportKind.LINUX_TCP, false, null, new Security(AllowList.EVERYONE, null, null), "test");
     private final LinuxSupervisor path =
             new LinuxDialect(node.engine, null, settings).pathForCaller(new Ends(OWN.getAddress(), PEER.getAddress()));
     private final Endpoint endpoint = node.engine.bind(OWN, node);

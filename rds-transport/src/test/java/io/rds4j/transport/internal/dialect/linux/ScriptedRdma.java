@@ -9,6 +9,7 @@ import io.rds4j.transport.internal.core.Host;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Message;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.ring.Adapter;
@@ -41,7 +42,13 @@ abstract class ScriptedRdma implements Host, Endpoint.Observer {
     final LinuxDialect dialect = new LinuxDialect(
             engine,
             null,
-            new Settings(limits, "LINUX_RDMA", false, null, new Security(AllowList.EVERYONE, null, null), "test"));
+            new Settings(
+                    limits,
+                    TransportKind.LINUX_RDMA,
+                    false,
+                    null,
+                    new Security(AllowList.EVERYONE, null, null),
+                    "test"));
     private final LinuxSupervisor path = dialect.pathForCaller(new Ends(OWN.getAddress(), PEER.getAddress()));
     final Endpoint endpoint = engine.bind(OWN, this);
     final ScriptedAdapter adapter = new ScriptedAdapter(RdmaNetwork.SHAPE.operationDepth());
