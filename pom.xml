@@ -103,6 +103,11 @@
         <version>2.2.2</version>
       </dependency>
       <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-core</artifactId>
+        <version>1.16.9</version>
+      </dependency>
+      <dependency>
         <groupId>net.jqwik</groupId>
         <artifactId>jqwik</artifactId>
         <version>1.9.3</version>
@@ -215,6 +220,13 @@
         <groups>lab</groups>
         <excludedGroups>java21</excludedGroups>
       </properties>
+    </profile>
+    <!-- Checks against the last release. It is not the default because it builds that from the git history. -->
+    <profile>
+      <id>compatibility</id>
+      <modules>
+        <module>rds-compatibility</module>
+      </modules>
     </profile>
     <!-- On unless -Dquick is given, which the run scripts do: they need classes, not checks. -->
     <profile>

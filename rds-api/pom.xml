@@ -24,7 +24,6 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>1.16.9</version>
       <optional>true</optional>
     </dependency>
     <dependency>
