@@ -71,6 +71,7 @@ public enum Counter {
     HANDSHAKES_REJECTED,
     HANDSHAKES_ABANDONED,
     ACCEPTS_FAILED,
+    PORT_PROBES,
     PROTOCOL_ERRORS;
 
     private final String label = name().toLowerCase(Locale.ROOT);
