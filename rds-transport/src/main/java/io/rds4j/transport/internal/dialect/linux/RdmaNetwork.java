@@ -4,8 +4,8 @@ import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Signal;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.fabric.verbs.CmListener;
 import io.rds4j.transport.internal.fabric.verbs.Connecting;
-import io.rds4j.transport.internal.fabric.verbs.Listener;
 import io.rds4j.transport.internal.fabric.verbs.RejectedException;
 import io.rds4j.transport.internal.fabric.verbs.Shape;
 import io.rds4j.transport.internal.fabric.verbs.Verbs;
@@ -103,13 +103,13 @@ final class RdmaNetwork implements Network {
         return verbs;
     }
 
-    private void answer(Listener.Request request) {
+    private void answer(CmListener.Request request) {
         if (!accept(request)) {
             request.reject(PrivateData.refusal());
         }
     }
 
-    private boolean accept(Listener.Request request) {
+    private boolean accept(CmListener.Request request) {
         Ends ends;
         try {
             ends = new Ends(
@@ -137,7 +137,7 @@ final class RdmaNetwork implements Network {
         private final InetAddress address;
         private final Signal signal = engine.newSignal(this::takeRequests);
         private final Timers.Timer relisten = engine.timers().newTimer(this::reopen);
-        private @Nullable Listener listener;
+        private @Nullable CmListener listener;
 
         Door(InetAddress address) {
             this.address = address;
@@ -160,7 +160,7 @@ final class RdmaNetwork implements Network {
 
         private void takeRequests() {
             try {
-                for (Listener.Request request; listener != null && (request = listener.poll()) != null; ) {
+                for (CmListener.Request request; listener != null && (request = listener.poll()) != null; ) {
                     answer(request);
                 }
             } catch (IOException deviceIsGone) {

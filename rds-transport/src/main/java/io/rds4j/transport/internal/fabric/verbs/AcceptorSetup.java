@@ -23,7 +23,7 @@ final class AcceptorSetup implements Fabric.Setup {
     private final Terms offer;
     private final Shape shape;
     private @Nullable Terms answer;
-    private @Nullable Listener listener;
+    private @Nullable CmListener listener;
     private @Nullable Connecting connecting;
     private @Nullable IOException failure;
 
@@ -36,7 +36,7 @@ final class AcceptorSetup implements Fabric.Setup {
     static AcceptorSetup listen(Verbs verbs, Carrier carrier, Terms offer, Shape largest) throws IOException {
         AcceptorSetup setup = new AcceptorSetup(carrier, offer, offer.limit(largest));
         synchronized (setup) {
-            Listener listener = verbs.listen(new InetSocketAddress(carrier.localAddress(), 0), setup::takeRequests);
+            CmListener listener = verbs.listen(new InetSocketAddress(carrier.localAddress(), 0), setup::takeRequests);
             setup.answer = Terms.propose(setup.shape, listener.port());
             setup.listener = listener;
         }
@@ -81,7 +81,7 @@ final class AcceptorSetup implements Fabric.Setup {
     private synchronized void takeRequests() {
         try {
             while (listener != null) {
-                Listener.Request request = listener.poll();
+                CmListener.Request request = listener.poll();
                 if (request == null) {
                     return;
                 }
@@ -95,7 +95,7 @@ final class AcceptorSetup implements Fabric.Setup {
     }
 
     /** A stranger is turned away, and does not spoil the set-up for the dialler. */
-    private void consider(Listener.Request request) throws IOException {
+    private void consider(CmListener.Request request) throws IOException {
         if (!requireNonNull(answer).isProvenBy(request.privateData())) {
             refuse(request, "the nonce is not that of the TCP handshake");
             return;
@@ -116,7 +116,7 @@ final class AcceptorSetup implements Fabric.Setup {
         }
     }
 
-    private static void refuse(Listener.Request request, String reason) {
+    private static void refuse(CmListener.Request request, String reason) {
         request.reject(Arrays.copyOf(reason.getBytes(US_ASCII), MAX_REFUSAL_BYTES));
     }
 }

@@ -178,11 +178,15 @@ final class CmId {
         Cleanup.quietly(() -> Natives.reject(Natives.handle(id), privateData));
     }
 
+    void stopWaking() {
+        if (watch != null) {
+            watch.cancel();
+        }
+    }
+
     void close() {
         if (id.isOpen()) {
-            if (watch != null) {
-                watch.cancel();
-            }
+            stopWaking();
             Cleanup.quietly(id::destroyId);
             Cleanup.quietly(channel::destroyEventChannel);
         }

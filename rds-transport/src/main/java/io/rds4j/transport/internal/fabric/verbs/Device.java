@@ -29,8 +29,8 @@ public final class Device {
 
     private final Verbs verbs;
     private final IbvPd domain;
-    private final Set<Region> regions = ConcurrentHashMap.newKeySet();
-    private final Map<Slab, Region> slabs = new ConcurrentHashMap<>();
+    private final Set<Registration> regions = ConcurrentHashMap.newKeySet();
+    private final Map<Slab, Registration> slabs = new ConcurrentHashMap<>();
 
     Device(Verbs verbs, IbvContext context) throws IOException {
         this.verbs = verbs;
@@ -41,14 +41,14 @@ public final class Device {
      * Pins part of a direct buffer. The caller must not free it while the region is open. Any peer of this node on this
      * device that knows the key has the access given.
      */
-    public synchronized Region register(ByteBuffer memory, int offset, int length, Set<Region.Access> access)
-            throws IOException {
+    public synchronized Registration register(
+            ByteBuffer memory, int offset, int length, Set<Registration.Access> access) throws IOException {
         Objects.checkFromIndexSize(offset, length, memory.capacity());
         long address = BufferUtil.address(memory) + offset;
-        SVCRegMr call = domain.regMr(address, length, Region.flags(access));
+        SVCRegMr call = domain.regMr(address, length, Registration.flags(access));
         try {
             long base = access.isEmpty() ? address : address % Natives.pageBytes();
-            Region region = new Region(this, call.execute().getMr(), memory, base);
+            Registration region = new Registration(this, call.execute().getMr(), memory, base);
             regions.add(region);
             return region;
         } catch (IOException failure) {
@@ -62,8 +62,8 @@ public final class Device {
     }
 
     /** The region of a slab that the caller holds a chunk of. It is registered once, and closes before it is freed. */
-    public Region regionOf(Slab slab) throws IOException {
-        Region region = slabs.get(slab);
+    public Registration registrationOf(Slab slab) throws IOException {
+        Registration region = slabs.get(slab);
         return region != null ? region : registerSlab(slab);
     }
 
@@ -72,13 +72,13 @@ public final class Device {
     }
 
     synchronized void forget(Slab slab) {
-        Region region = slabs.remove(slab);
+        Registration region = slabs.remove(slab);
         if (region != null) {
             region.close();
         }
     }
 
-    synchronized void deregister(Region region, IbvMr registration) {
+    synchronized void deregister(Registration region, IbvMr registration) {
         if (regions.remove(region)) {
             Cleanup.quietly(() -> registration.deregMr().execute().free());
         }
@@ -86,17 +86,17 @@ public final class Device {
 
     synchronized void close() {
         slabs.clear();
-        List.copyOf(regions).forEach(Region::close);
+        List.copyOf(regions).forEach(Registration::close);
         Cleanup.quietly(domain::deallocPd);
         if (anchor != null) {
             anchor.close();
         }
     }
 
-    private Region registerSlab(Slab slab) throws IOException {
+    private Registration registerSlab(Slab slab) throws IOException {
         verbs.deregisterBeforeFree(slab); // Outside our lock, since a slab holds its own while it runs the hook.
         synchronized (this) {
-            Region region = slabs.get(slab);
+            Registration region = slabs.get(slab);
             if (region == null) {
                 try {
                     region = register(slab.bytes(), 0, slab.bytes().capacity(), Set.of());

@@ -27,13 +27,11 @@ final class EventThread {
             Natives.watch(newPoller, newSignal, STOP);
             poller = newPoller;
             stopSignal = newSignal;
-        } catch (IOException failure) {
+            Worker.newThread("rds4j-rdma-events", this::run).start();
+        } catch (IOException | OutOfMemoryError failure) {
             cleanup.run();
             throw failure;
         }
-        Thread thread = new Thread(this::run, "rds4j-rdma-events");
-        thread.setDaemon(true);
-        thread.start();
     }
 
     /** Runs {@code wake} on this thread whenever {@code fd} has something new. */

@@ -15,7 +15,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 /** Posts frames. Each gathers a header from registered memory of ours, and its payload from the slab where it lies. */
 final class FrameSender {
     private final Device device;
-    private final Region headerRegion;
+    private final Registration headerRegion;
     private final UnsafeBuffer headers;
     private final int headersOffset;
     private final SVCPostSend chain;
@@ -24,9 +24,11 @@ final class FrameSender {
     private final PathTrial trial = new PathTrial();
     private long posted;
     private long completed;
+    private long lastBorrowing = -1;
 
     @SuppressWarnings("JdkObsolete") // DiSNI takes only a LinkedList.
-    FrameSender(IbvQP queuePair, Device device, Shape shape, Region region, UnsafeBuffer memory, int headersOffset)
+    FrameSender(
+            IbvQP queuePair, Device device, Shape shape, Registration region, UnsafeBuffer memory, int headersOffset)
             throws IOException {
         this.device = device;
         this.headerRegion = region;
@@ -72,6 +74,11 @@ final class FrameSender {
         return completed == posted;
     }
 
+    /** Whether the adapter may still read a chunk. */
+    boolean borrowsPayload() {
+        return lastBorrowing >= completed;
+    }
+
     boolean hasPathFailed() {
         return trial.hasFailed(!isIdle(), System.nanoTime());
     }
@@ -94,7 +101,8 @@ final class FrameSender {
             trial.onFullFrame(position);
         }
         if (request.payloadLength() > 0) {
-            Region slab = device.regionOf(request.slab());
+            lastBorrowing = position;
+            Registration slab = device.registrationOf(request.slab());
             point(target.getSgeMod(0), headerRegion, headerOffset, Header.BYTES);
             point(target.getSgeMod(1), slab, request.payloadOffset(), request.payloadLength());
         } else {
@@ -109,7 +117,7 @@ final class FrameSender {
         return (int) (position % requestIds.length);
     }
 
-    private static void point(SVCPostSend.SgeMod piece, Region region, int offset, int length) {
+    private static void point(SVCPostSend.SgeMod piece, Registration region, int offset, int length) {
         piece.setAddr(region.address(offset));
         piece.setLength(length);
         piece.setLkey(region.localKey());

@@ -42,7 +42,6 @@ public final class Operations {
         final long id;
         final int length;
         final Handler handler;
-        boolean failed;
         boolean denied;
 
         Chain(long id, int length, Handler handler) {
@@ -68,23 +67,23 @@ public final class Operations {
         return room;
     }
 
-    public Operations read(Region into, int offset, int length, long remoteAddress, int remoteKey) {
+    public Operations read(Registration into, int offset, int length, long remoteAddress, int remoteKey) {
         return add(IbvSendWR.IBV_WR_RDMA_READ, into, offset, length, remoteAddress, remoteKey, 0, 0);
     }
 
-    public Operations write(Region from, int offset, int length, long remoteAddress, int remoteKey) {
+    public Operations write(Registration from, int offset, int length, long remoteAddress, int remoteKey) {
         return add(IbvSendWR.IBV_WR_RDMA_WRITE, from, offset, length, remoteAddress, remoteKey, 0, 0);
     }
 
     /** The old value goes to 8 aligned bytes of {@code into}. */
-    public Operations fetchAndAdd(Region into, int offset, long remoteAddress, int remoteKey, long addend) {
+    public Operations fetchAndAdd(Registration into, int offset, long remoteAddress, int remoteKey, long addend) {
         int opcode = IbvSendWR.IBV_WR_ATOMIC_FETCH_AND_ADD;
         return add(opcode, into, offset, Long.BYTES, remoteAddress, remoteKey, addend, 0);
     }
 
     /** The old value goes to 8 aligned bytes of {@code into}. */
     public Operations compareAndSwap(
-            Region into, int offset, long remoteAddress, int remoteKey, long expected, long replacement) {
+            Registration into, int offset, long remoteAddress, int remoteKey, long expected, long replacement) {
         int opcode = IbvSendWR.IBV_WR_ATOMIC_CMP_AND_SWP;
         return add(opcode, into, offset, Long.BYTES, remoteAddress, remoteKey, expected, replacement);
     }
@@ -111,14 +110,13 @@ public final class Operations {
         }
         for (Chain chain : outstanding) {
             if (chain.id == id) {
-                chain.failed = true;
                 chain.denied |= status == CompletionQueue.REMOTE_ACCESS_ERROR;
             }
         }
     }
 
     boolean isIdle() {
-        return outstanding.isEmpty() || outstanding.getLast().failed;
+        return outstanding.isEmpty();
     }
 
     /** Comes after the queue pair is destroyed. */
@@ -130,7 +128,7 @@ public final class Operations {
 
     private Operations add(
             int opcode,
-            Region local,
+            Registration local,
             int offset,
             int length,
             long remoteAddress,

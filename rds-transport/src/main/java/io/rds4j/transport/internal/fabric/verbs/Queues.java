@@ -21,6 +21,8 @@ final class Queues {
     final ReceiveBuffers receives;
 
     private final Cleanup cleanup = new Cleanup();
+    private final Cleanup handles = new Cleanup();
+    private final Cleanup hardware = new Cleanup();
     private final IbvCompChannel channel;
     private final EventThread.Watch watch;
     private boolean armed;
@@ -29,6 +31,8 @@ final class Queues {
     Queues(CmId id, Shape shape, Runnable wake) throws IOException {
         boolean complete = false;
         try {
+            id.verbs.countLink();
+            handles.add(id.verbs::uncountLink);
             IbvContext context = id.context();
             Device acquired = id.verbs.acquire(context);
             cleanup.add(() -> id.verbs.release(acquired));
@@ -37,13 +41,13 @@ final class Queues {
             int headerBytes = shape.depth() * Header.BYTES;
             ByteBuffer memory = ByteBuffer.allocateDirect(ReceiveBuffers.bytesFor(shape) + headerBytes);
             cleanup.add(() -> BufferUtil.free(memory));
-            Region region = device.register(memory, 0, memory.capacity(), Set.of());
+            Registration region = device.register(memory, 0, memory.capacity(), Set.of());
             cleanup.add(region::close);
 
             channel = context.createCompChannel();
             cleanup.add(channel::destroyCompChannel);
             watch = id.verbs.watch(Natives.completionChannelFd(Natives.handle(channel)), wake);
-            cleanup.add(watch::cancel);
+            handles.add(watch::cancel);
             // An error flushes unsignalled requests too, so there is room for a completion of each.
             int sendDepth = shape.depth() + shape.operationDepth();
             sendCompletions = new CompletionQueue(context, channel, sendDepth, false);
@@ -58,7 +62,7 @@ final class Queues {
             attributes.cap().setMax_send_wr(sendDepth);
             attributes.cap().setMax_recv_wr(shape.depth());
             queuePair = id.id.createQP(device.domain(), attributes);
-            cleanup.add(id.id::destroyQP);
+            hardware.add(id.id::destroyQP);
 
             UnsafeBuffer buffer = new UnsafeBuffer(memory);
             frames = new FrameSender(queuePair, device, shape, region, buffer, memory.capacity() - headerBytes);
@@ -71,7 +75,7 @@ final class Queues {
             throw new IOException("no memory for an RDMA link: " + noDirectMemory.getMessage(), noDirectMemory);
         } finally {
             if (!complete) {
-                cleanup.run();
+                close();
             }
         }
     }
@@ -90,8 +94,20 @@ final class Queues {
         }
     }
 
+    /** Ends the wake-ups, and makes room for the link that replaces this one. */
+    void abandon() {
+        handles.run();
+    }
+
+    /** Destroys the queue pair. From then on the adapter touches none of the memory that was posted to it. */
+    void stop() {
+        hardware.run();
+    }
+
     /** The queue pair is destroyed before any memory is let go. */
     void close() {
+        abandon();
+        stop();
         cleanup.run();
     }
 }

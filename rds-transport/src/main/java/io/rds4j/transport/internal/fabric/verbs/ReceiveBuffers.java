@@ -20,15 +20,14 @@ final class ReceiveBuffers {
     private static final int CACHE_LINE_BYTES = 64;
 
     private final IbvQP queuePair;
-    private final Region region;
+    private final Registration region;
     private final UnsafeBuffer memory;
     private final int depth;
     private final int bufferBytes;
     private final List<SVCPostRecv> batches = new ArrayList<>();
     private int nextToPost;
-    private int outstanding;
 
-    ReceiveBuffers(IbvQP queuePair, Shape shape, Region region, UnsafeBuffer memory) throws IOException {
+    ReceiveBuffers(IbvQP queuePair, Shape shape, Registration region, UnsafeBuffer memory) throws IOException {
         this.queuePair = queuePair;
         this.region = region;
         this.memory = memory;
@@ -52,23 +51,12 @@ final class ReceiveBuffers {
                 prepare(nextToPost, length).execute().free();
             }
             nextToPost = (nextToPost + length) % depth;
-            outstanding += length;
             left -= length;
         }
     }
 
-    /** Notes that a buffer has left the queue, filled or flushed, and returns where it is in {@link #memory}. */
-    int complete(long id) {
-        outstanding--;
-        return offsetOf((int) id);
-    }
-
     DirectBuffer memory() {
         return memory;
-    }
-
-    boolean isIdle() {
-        return outstanding == 0;
     }
 
     void close() {
@@ -91,7 +79,8 @@ final class ReceiveBuffers {
         return queuePair.postRecv(requests, null);
     }
 
-    private int offsetOf(int index) {
+    /** Where the buffer with this request id is in {@link #memory}. */
+    int offsetOf(int index) {
         return index * BitUtil.align(bufferBytes, CACHE_LINE_BYTES);
     }
 }

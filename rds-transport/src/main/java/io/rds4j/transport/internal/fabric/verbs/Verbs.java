@@ -7,23 +7,29 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One node's way to RDMA: its event thread, and the devices that its queue pairs share. Thread-safe, but each object
+ * One node's way to RDMA: its two threads, and the devices that its queue pairs share. Thread-safe, but each object
  * that it hands out is for one thread at a time. No call waits for a peer: each takes a {@code wake}, which the event
  * thread runs when it is worth polling the result, or later its queue pair.
  */
 public final class Verbs {
     final FailedPaths failedPaths = new FailedPaths();
 
+    final Worker worker = new Worker();
+
     private final long maxLinks;
+    private final AtomicLong links = new AtomicLong();
     private final EventThread events;
     private final Map<Long, Device> devices = new HashMap<>();
     private final Set<Slab> hookedSlabs = ConcurrentHashMap.newKeySet();
+    private final Set<Device> closing = new HashSet<>();
     private boolean closed;
     private volatile @Nullable Shortage shortage;
 
@@ -31,7 +37,12 @@ public final class Verbs {
 
     private Verbs(long maxLinks) throws IOException {
         this.maxLinks = maxLinks;
-        events = new EventThread();
+        try {
+            events = new EventThread();
+        } catch (IOException | OutOfMemoryError failure) {
+            worker.stop();
+            throw failure;
+        }
     }
 
     /** Loads DiSNI, or names what is missing. See {@link RdmaSupport#check}. */
@@ -58,8 +69,8 @@ public final class Verbs {
     }
 
     /** Listens on {@code local}, which may have the wildcard address or port 0. */
-    public Listener listen(InetSocketAddress local, Runnable wake) throws IOException {
-        return new Listener(CmId.bind(this, local), wake);
+    public CmListener listen(InetSocketAddress local, Runnable wake) throws IOException {
+        return new CmListener(CmId.bind(this, local), wake);
     }
 
     /** Begins to connect, with at most 56 bytes of private data. */
@@ -71,11 +82,14 @@ public final class Verbs {
                 CmId.bind(this, new InetSocketAddress(source, 0)), destination, shape, privateData, wake);
     }
 
-    /** Ends the event thread. Everything that was handed out must be closed by now. */
-    public synchronized void close() {
-        if (!closed) {
-            closed = true;
-            events.stop();
+    /** Waits until the links are taken apart, and ends both threads. Comes when the engine has stopped. */
+    public void close() {
+        worker.stop();
+        synchronized (this) {
+            if (!closed) {
+                closed = true;
+                events.stop();
+            }
         }
     }
 
@@ -86,12 +100,21 @@ public final class Verbs {
         return events.watch(fd, wake);
     }
 
-    /** The context is valid only while an id refers to it, so {@link #release} must come before the id's close. */
-    synchronized Device acquire(IbvContext context) throws IOException {
-        if (devices.values().stream().mapToLong(inUse -> inUse.users).sum() >= maxLinks) {
+    /** Counts a link against the limit, until {@link #uncountLink}. */
+    void countLink() throws IOException {
+        if (links.incrementAndGet() > maxLinks) {
+            uncountLink();
             throw new IOException("all memory for RDMA links is in use (limit " + maxLinks
                     + "): raise the locked-memory limit (`ulimit -l`) and -XX:MaxDirectMemorySize");
         }
+    }
+
+    void uncountLink() {
+        links.decrementAndGet();
+    }
+
+    /** The context is valid only while an id refers to it, so {@link #release} must come before the id's close. */
+    synchronized Device acquire(IbvContext context) throws IOException {
         Device device = devices.get(Natives.handle(context));
         if (device == null) {
             device = new Device(this, context);
@@ -109,10 +132,18 @@ public final class Verbs {
         device.users++;
     }
 
-    synchronized void release(Device device) {
-        if (--device.users == 0) {
+    /** The last user unpins every slab, which takes too long for a lock that the engine needs. */
+    void release(Device device) {
+        synchronized (this) {
+            if (--device.users > 0) {
+                return;
+            }
             devices.values().remove(device);
-            device.close();
+            closing.add(device);
+        }
+        device.close();
+        synchronized (this) {
+            closing.remove(device);
         }
     }
 
@@ -138,5 +169,6 @@ public final class Verbs {
     private synchronized void forget(Slab slab) {
         hookedSlabs.remove(slab);
         devices.values().forEach(device -> device.forget(slab));
+        closing.forEach(device -> device.forget(slab));
     }
 }

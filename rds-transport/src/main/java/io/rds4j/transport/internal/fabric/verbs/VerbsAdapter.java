@@ -12,17 +12,17 @@ record VerbsAdapter(CmId id, Device device, Operations operations) implements Ad
     @Override
     public Window expose(ByteBuffer memory, int offset, int length, boolean read, boolean write, boolean atomic)
             throws IOException {
-        Set<Region.Access> access = EnumSet.noneOf(Region.Access.class);
+        Set<Registration.Access> access = EnumSet.noneOf(Registration.Access.class);
         if (read) {
-            access.add(Region.Access.READ);
+            access.add(Registration.Access.READ);
         }
         if (write) {
-            access.add(Region.Access.WRITE);
+            access.add(Registration.Access.WRITE);
         }
         if (atomic) {
-            access.add(Region.Access.ATOMIC);
+            access.add(Registration.Access.ATOMIC);
         }
-        Region region = device.register(memory, offset, length, access);
+        Registration region = device.register(memory, offset, length, access);
         return new Registered(region, region.address(0), region.remoteKey());
     }
 
@@ -45,24 +45,24 @@ record VerbsAdapter(CmId id, Device device, Operations operations) implements Ad
 
     @Override
     public void read(Chunk into, int length, long remoteAddress, int remoteKey) throws IOException {
-        operations.read(device.regionOf(into.slab()), into.offset(), length, remoteAddress, remoteKey);
+        operations.read(device.registrationOf(into.slab()), into.offset(), length, remoteAddress, remoteKey);
     }
 
     @Override
     public void write(Chunk from, int length, long remoteAddress, int remoteKey) throws IOException {
-        operations.write(device.regionOf(from.slab()), from.offset(), length, remoteAddress, remoteKey);
+        operations.write(device.registrationOf(from.slab()), from.offset(), length, remoteAddress, remoteKey);
     }
 
     @Override
     public void fetchAndAdd(Chunk into, long remoteAddress, int remoteKey, long addend) throws IOException {
-        operations.fetchAndAdd(device.regionOf(into.slab()), into.offset(), remoteAddress, remoteKey, addend);
+        operations.fetchAndAdd(device.registrationOf(into.slab()), into.offset(), remoteAddress, remoteKey, addend);
     }
 
     @Override
     public void compareAndSwap(Chunk into, long remoteAddress, int remoteKey, long expected, long replacement)
             throws IOException {
         operations.compareAndSwap(
-                device.regionOf(into.slab()), into.offset(), remoteAddress, remoteKey, expected, replacement);
+                device.registrationOf(into.slab()), into.offset(), remoteAddress, remoteKey, expected, replacement);
     }
 
     @Override
@@ -76,7 +76,7 @@ record VerbsAdapter(CmId id, Device device, Operations operations) implements Ad
         });
     }
 
-    private record Registered(Region region, long address, int key) implements Window {
+    private record Registered(Registration region, long address, int key) implements Window {
         @Override
         public void close() {
             region.close();

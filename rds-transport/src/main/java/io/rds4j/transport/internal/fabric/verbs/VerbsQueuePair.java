@@ -11,16 +11,12 @@ import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** An established, reliable-connected queue pair. A failure is reported only after the frames that came before it. */
 public final class VerbsQueuePair implements QueuePair {
-    /** A few round trips. A close holds up every other link, and a stuck one would use up any longer wait. */
-    private static final long GOODBYE_NANOS = 2_000_000;
-
-    /** The adapter flushes its queues without the peer, so this is rarely used up. */
-    private static final long DRAIN_NANOS = 100_000_000;
+    /** How long the last frames of a closed link have to arrive. */
+    private static final long DRAIN_NANOS = 20_000_000;
 
     private static final long DRAIN_NAP_NANOS = 50_000;
 
@@ -91,7 +87,7 @@ public final class VerbsQueuePair implements QueuePair {
         int arrived = 0;
         while (arrived < CompletionQueue.BATCH && queues.receiveCompletions.hasNext()) {
             IbvWC completion = queues.receiveCompletions.next();
-            int offset = queues.receives.complete(completion.getWr_id());
+            int offset = queues.receives.offsetOf((int) completion.getWr_id());
             if (succeeded(completion, "receive")) {
                 arrived++;
                 completions.onReceived(queues.receives.memory(), offset, completion.getByte_len());
@@ -115,28 +111,43 @@ public final class VerbsQueuePair implements QueuePair {
         return true;
     }
 
+    /**
+     * Waits for nobody. If the adapter has the caller's memory, the queue pair is destroyed here. Otherwise the worker
+     * lets the last frames arrive first, since one of them may be an ack.
+     */
     @Override
     public void close() {
         if (closed) {
             return;
         }
         closed = true;
-        try {
-            // The last frame may be a goodbye, which a disconnect would flush.
-            drainUntil(() -> failure != null || isSendQueueEmpty(), GOODBYE_NANOS);
-            if (carrier != null && queues.frames.hasPathFailed()) {
+        Cleanup.quietly(() -> takeSendCompletions(null));
+        boolean borrows = queues.frames.borrowsPayload() || !operations.isIdle();
+        boolean drains = !borrows && failure == null && !queues.frames.isIdle();
+        if (!drains) {
+            Cleanup.quietly(id.id::disconnect);
+        }
+        if (borrows) {
+            queues.stop();
+        }
+        queues.abandon();
+        id.stopWaking();
+        operations.failOutstanding();
+        if (carrier != null) {
+            if (queues.frames.hasPathFailed()) {
                 id.verbs.failedPaths.note(carrier.remoteAddress(), System.nanoTime());
             }
-            Cleanup.quietly(id.id::disconnect);
-            drainUntil(() -> isSendQueueEmpty() && queues.receives.isIdle(), DRAIN_NANOS);
-        } finally {
+            carrier.stream().close();
+        }
+        long closedNanos = System.nanoTime();
+        id.verbs.worker.execute(() -> {
+            if (drains) {
+                Cleanup.quietly(() -> drain(closedNanos));
+                Cleanup.quietly(id.id::disconnect);
+            }
             queues.close();
             id.close();
-            if (carrier != null) {
-                carrier.stream().close();
-            }
-            operations.failOutstanding();
-        }
+        });
     }
 
     /** Takes over the handshake's TCP connection, whose end shows that the peer's process has gone. */
@@ -149,15 +160,6 @@ public final class VerbsQueuePair implements QueuePair {
         if (stream.isReadable() && stream.read(ByteBuffer.allocate(1)) > 0) {
             throw new ProtocolException("the peer wrote to the TCP connection of an RDMA link");
         }
-    }
-
-    /** Whether the adapter gave back every request before the close destroyed the queues. */
-    boolean wasDrained() {
-        return closed && isSendQueueEmpty() && queues.receives.isIdle();
-    }
-
-    private boolean isSendQueueEmpty() {
-        return queues.frames.isIdle() && operations.isIdle();
     }
 
     private void takeSendCompletions(@Nullable Completions completions) throws IOException {
@@ -201,29 +203,10 @@ public final class VerbsQueuePair implements QueuePair {
         }
     }
 
-    private void drainUntil(BooleanSupplier done, long limitNanos) {
-        boolean interrupted = false;
-        long startNanos = System.nanoTime();
-        try {
-            while (true) {
-                boolean late = System.nanoTime() - startNanos > limitNanos;
-                noticeEnding();
-                takeSendCompletions(null);
-                while (queues.receiveCompletions.hasNext()) {
-                    queues.receives.complete(queues.receiveCompletions.next().getWr_id());
-                }
-                if (late || done.getAsBoolean()) {
-                    return;
-                }
-                interrupted |= Thread.interrupted(); // Or parking would return at once.
-                LockSupport.parkNanos(DRAIN_NAP_NANOS);
-            }
-        } catch (IOException deviceIsGone) {
-            failure = deviceIsGone;
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
+    private void drain(long closedNanos) throws IOException {
+        while (failure == null && !queues.frames.isIdle() && System.nanoTime() - closedNanos < DRAIN_NANOS) {
+            LockSupport.parkNanos(DRAIN_NAP_NANOS);
+            takeSendCompletions(null);
         }
     }
 }

@@ -19,7 +19,7 @@ abstract class BareLink {
     final TestStream.Pair wakes = TestStream.connect(SoftRoce.address());
     final InetAddress source = InetAddress.getByName("10.77.0.3");
     final InetSocketAddress destination = new InetSocketAddress(SoftRoce.address(), PORT);
-    final Listener listener = verbs.listen(new InetSocketAddress(InetAddress.getByName("0.0.0.0"), PORT), () -> {});
+    final CmListener listener = verbs.listen(new InetSocketAddress(InetAddress.getByName("0.0.0.0"), PORT), () -> {});
     QueuePairEnd dialler;
     QueuePairEnd acceptor;
 
@@ -46,14 +46,14 @@ abstract class BareLink {
                 wakes.dialler().carrier().wake());
     }
 
-    final Listener.Request awaitRequest(Connecting dialling) throws IOException {
+    final CmListener.Request awaitRequest(Connecting dialling) throws IOException {
         return Polling.until(() -> {
             assertThat(dialling.poll()).isNull();
             return listener.poll();
         });
     }
 
-    final void accept(Connecting dialling, Listener.Request request, Shape shape, byte[] reply) throws IOException {
+    final void accept(Connecting dialling, CmListener.Request request, Shape shape, byte[] reply) throws IOException {
         Connecting accepting =
                 request.accept(shape, reply, wakes.acceptor().carrier().wake());
         dialler = new QueuePairEnd(Polling.until(dialling::poll), wakes.dialler());

@@ -23,7 +23,7 @@ class ConnectionCases extends BareLink {
         byte[] reply = QueuePairEnd.payload(2, 196);
         Connecting dialling = dial(DEEP, hello);
 
-        Listener.Request request = awaitRequest(dialling);
+        CmListener.Request request = awaitRequest(dialling);
         assertThat(request.privateData()).startsWith(hello);
         assertThat(request.remoteAddress().getAddress()).isEqualTo(source);
         assertThat(request.localAddress()).isEqualTo(destination);

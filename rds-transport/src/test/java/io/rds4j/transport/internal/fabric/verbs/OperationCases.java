@@ -25,7 +25,7 @@ class OperationCases extends BareLink {
     private final List<Operations.Outcome> outcomes = new ArrayList<>();
     private VerbsQueuePair queuePair;
     private Operations operations;
-    private Region local;
+    private Registration local;
 
     OperationCases() throws IOException {}
 
@@ -39,7 +39,7 @@ class OperationCases extends BareLink {
 
     @Test
     void aChainWritesPiecesAndReadsThemBack() throws IOException {
-        Region remote = grant(Region.Access.READ, Region.Access.WRITE);
+        Registration remote = grant(Registration.Access.READ, Registration.Access.WRITE);
         byte[] data = QueuePairEnd.payload(1, 20_000);
         here.put(0, data);
 
@@ -60,7 +60,7 @@ class OperationCases extends BareLink {
 
     @Test
     void atomicsReturnTheOldValue() throws IOException {
-        Region remote = grant(Region.Access.ATOMIC);
+        Registration remote = grant(Registration.Access.ATOMIC);
         there.putLong(16, 40);
 
         operations
@@ -78,7 +78,7 @@ class OperationCases extends BareLink {
 
     @Test
     void aRefusedChainIsDeniedAndThoseAfterItAreDropped() throws IOException {
-        Region remote = grant(Region.Access.READ);
+        Registration remote = grant(Registration.Access.READ);
         here.putLong(0, -1);
 
         operations.write(local, 0, 8, remote.address(0), remote.remoteKey()).post(outcomes::add);
@@ -106,7 +106,7 @@ class OperationCases extends BareLink {
         assertThat(there.getLong(8)).isEqualTo(42);
     }
 
-    private Region grant(Region.Access... access) throws IOException {
+    private Registration grant(Registration.Access... access) throws IOException {
         return ((VerbsQueuePair) acceptor.queuePair()).device().register(there, 0, BYTES, Set.of(access));
     }
 

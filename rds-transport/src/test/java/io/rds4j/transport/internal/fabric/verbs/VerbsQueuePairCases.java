@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.fabric.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.SoftRoce;
@@ -42,12 +43,13 @@ class VerbsQueuePairCases extends QueuePairContract {
     }
 
     @Test
-    void closingDrainsBothQueues() throws IOException {
-        dialler.post(repeat(depth(), frameBytes()));
+    void aLastFrameArrivesThoughTheCloseDoesNotWaitForIt() throws IOException {
+        dialler.post(0);
 
         dialler.close();
 
-        assertThat(((VerbsQueuePair) dialler.queuePair()).wasDrained()).isTrue();
+        assertThatIOException().isThrownBy(() -> QueuePairEnd.runUntil(() -> false, acceptor));
+        assertThat(acceptor.received()).containsExactly(0);
     }
 
     @Test
@@ -76,8 +78,8 @@ class VerbsQueuePairCases extends QueuePairContract {
         Chunk first = pool.acquire(1000, null);
         Chunk second = pool.acquire(1000, null);
 
-        Region region = device.regionOf(first.slab());
-        assertThat(device.regionOf(second.slab())).isSameAs(region);
+        Registration region = device.registrationOf(first.slab());
+        assertThat(device.registrationOf(second.slab())).isSameAs(region);
         assertThat(region.isOpen()).isTrue();
 
         first.release();

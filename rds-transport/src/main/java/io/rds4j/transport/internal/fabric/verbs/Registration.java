@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.Set;
 
 /** Memory that an adapter may read and write. */
-public final class Region {
+public final class Registration {
     private static final int LOCAL_WRITE = 1;
 
     private final Device device;
@@ -29,7 +29,7 @@ public final class Region {
         }
     }
 
-    Region(Device device, IbvMr registration, ByteBuffer memory, long base) {
+    Registration(Device device, IbvMr registration, ByteBuffer memory, long base) {
         this.device = device;
         this.registration = registration;
         this.memory = memory;

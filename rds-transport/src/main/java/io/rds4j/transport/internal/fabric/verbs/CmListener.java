@@ -6,11 +6,11 @@ import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /** A listening port of the connection manager. What it accepts outlives it. */
-public final class Listener {
+public final class CmListener {
     private final CmId id;
     private final int port;
 
-    Listener(CmId id, Runnable wake) throws IOException {
+    CmListener(CmId id, Runnable wake) throws IOException {
         this.id = id;
         try {
             id.wakeOnEvents(wake);
