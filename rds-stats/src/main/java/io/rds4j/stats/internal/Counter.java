@@ -72,6 +72,7 @@ public enum Counter {
     HANDSHAKES_ABANDONED,
     ACCEPTS_FAILED,
     PORT_PROBES,
+    MEMORY_BYTES_COPIED,
     PROTOCOL_ERRORS;
 
     private final String label = name().toLowerCase(Locale.ROOT);
