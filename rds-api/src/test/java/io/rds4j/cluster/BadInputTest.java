@@ -50,7 +50,7 @@ class BadInputTest {
         new Random(1).nextBytes(noise);
         byte[] hugeLength = {0x7f, -1, -1, -1};
         return Stream.of(
-                input("an HTTP request", peer -> peer.write("GET / HTTP/1.1\r\nHost: a\r\n\r\n".getBytes(UTF_8))),
+                input("an SSH banner", peer -> peer.write("SSH-2.0-OpenSSH_9.6\r\n".getBytes(UTF_8))),
                 input("random bytes", peer -> peer.write(noise)),
                 input("random bytes for frames", peer -> peer.link().write(noise)),
                 input("a huge handshake", peer -> peer.write(new byte[] {'R', 'D', 'S', '4', 0, 1, -1, -1})),

@@ -16,6 +16,7 @@ public final class Destination {
 
     final List<Flow> flows = new ArrayList<>(1);
     final List<Dial> dials = new ArrayList<>(0);
+    final Dial.History dialHistory = new Dial.History();
 
     Destination(InetSocketAddress address, boolean alias) {
         this.address = address;

@@ -54,7 +54,7 @@ public final class Routes {
 
     void onDialEnded(Dial dial, Destination destination, Dial.Outcome outcome) {
         destination.dials.remove(dial);
-        if (!outcome.equals(Dial.Outcome.ANSWERED)) {
+        if (!outcome.isAnswer()) {
             engine.counters().increment(Counter.DIALS_FAILED);
         }
         for (Flow flow : List.copyOf(destination.flows)) {

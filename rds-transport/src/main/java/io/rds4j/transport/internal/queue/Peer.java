@@ -6,6 +6,8 @@ import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 
 /**
@@ -16,23 +18,44 @@ import java.util.UUID;
 public record Peer(UUID node, List<X509Certificate> certificates) {
     private static final Integer URI_NAME = 6;
 
-    /**
-     * The name that stays the same when a certificate is renewed; empty without TLS. Workload certificates often share
-     * their subject or have none, so URI names count too, and without a subject all alternative names do.
-     */
+    /** Its subject and the names that tell it from others with that subject, in words; empty without TLS. */
     public String principal() {
         if (certificates.isEmpty()) {
             return "";
         }
-        String subject = certificates.get(0).getSubjectX500Principal().getName();
-        List<String> names = alternativeNames().stream()
-                .filter(name -> subject.isEmpty() || URI_NAME.equals(name.get(0)))
-                .map(name -> name.get(1) instanceof byte[] raw
-                        ? HexFormat.of().formatHex(raw)
-                        : name.get(1).toString())
-                .sorted()
-                .toList();
-        return names.isEmpty() ? subject : subject + names;
+        Set<String> names = names();
+        return names.isEmpty() ? subject() : subject() + names;
+    }
+
+    /**
+     * Whether it may have what was meant for {@code earlier}: its certificate vouches for the same subject and for all
+     * the same names. So a renewal may add names. Always true without TLS.
+     */
+    public boolean mayActAs(Peer earlier) {
+        if (certificates.isEmpty() || earlier.certificates.isEmpty()) {
+            return certificates.isEmpty() && earlier.certificates.isEmpty();
+        }
+        return certificates.get(0).equals(earlier.certificates.get(0))
+                || (subject().equals(earlier.subject()) && names().containsAll(earlier.names()));
+    }
+
+    private String subject() {
+        return certificates.get(0).getSubjectX500Principal().getName();
+    }
+
+    /** Workload certificates often share their subject or have none: URI names count, and without a subject all do. */
+    private Set<String> names() {
+        boolean anonymous = subject().isEmpty();
+        Set<String> names = new TreeSet<>();
+        for (List<?> name : alternativeNames()) {
+            if (anonymous || URI_NAME.equals(name.get(0))) {
+                names.add(
+                        name.get(1) instanceof byte[] raw
+                                ? HexFormat.of().formatHex(raw)
+                                : name.get(1).toString());
+            }
+        }
+        return names;
     }
 
     private Collection<List<?>> alternativeNames() {

@@ -1,6 +1,8 @@
 package io.rds4j.transport.internal.runtime;
 
-import io.rds4j.transport.internal.fabric.Stream;
+import static java.util.Objects.requireNonNull;
+
+import io.rds4j.transport.internal.fabric.SocketStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -12,29 +14,34 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A plain TCP connection on the node's selector. */
-public final class ChannelStream implements Stream, Poller.Handler {
+public final class ChannelStream implements SocketStream, Poller.Handler {
+    /** Java throws the same for a refusal as for the kernel's giving up, which takes three seconds at the least. */
+    private static final long LATEST_REFUSAL_NANOS = TimeUnit.SECONDS.toNanos(2);
+
     private final Poller poller;
     private final SocketChannel channel;
     private final SelectionKey key;
-    private final Runnable owner;
+    private final long openedNanos = System.nanoTime();
+    private @Nullable Runnable owner;
+    private boolean received;
     private boolean readable;
     private boolean writeBlocked;
     private boolean readingPaused;
 
-    /** Takes over a channel that is connected or connecting. {@code owner} runs whenever it is ready for something. */
-    public ChannelStream(Poller poller, SocketChannel channel, Runnable owner) throws IOException {
+    /** Takes over a channel that is connected or connecting. */
+    public ChannelStream(Poller poller, SocketChannel channel) throws IOException {
         this.poller = poller;
         this.channel = channel;
-        this.owner = owner;
         channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
         key = poller.register(channel, channel.isConnected() ? SelectionKey.OP_READ : SelectionKey.OP_CONNECT, this);
     }
 
     /** Starts to connect to {@code to}, from {@code from} if that is given. */
-    public static ChannelStream dial(Poller poller, @Nullable InetAddress from, InetSocketAddress to, Runnable owner)
+    public static ChannelStream dial(Poller poller, @Nullable InetAddress from, InetSocketAddress to)
             throws IOException {
         SocketChannel channel = SocketChannel.open();
         try {
@@ -44,20 +51,29 @@ public final class ChannelStream implements Stream, Poller.Handler {
                 channel.bind(new InetSocketAddress(from, 0));
             }
             channel.connect(to);
-            return new ChannelStream(poller, channel, owner);
+            return new ChannelStream(poller, channel);
         } catch (UnsupportedAddressTypeException e) {
             poller.close(channel);
             throw new SocketException("this JVM has no IPv6: unset java.net.preferIPv4Stack, or use IPv4");
-        } catch (IOException e) {
+        } catch (Throwable e) {
             poller.close(channel);
             throw e;
         }
     }
 
-    /** Whether the connection is established; throws if it cannot be. */
+    @Override
+    public void handOverTo(Runnable newOwner) {
+        owner = newOwner;
+    }
+
+    @Override
     public boolean finishConnect() throws IOException {
-        if (!channel.finishConnect()) {
-            return false;
+        try {
+            if (!channel.finishConnect()) {
+                return false;
+            }
+        } catch (ConnectException e) {
+            throw System.nanoTime() - openedNanos < LATEST_REFUSAL_NANOS ? e : new SocketException(e.getMessage());
         }
         // Dialling an absent port of this host can pick that very port, and TCP then connects the socket to itself.
         if (localAddress().equals(remoteAddress())) {
@@ -67,15 +83,22 @@ public final class ChannelStream implements Stream, Poller.Handler {
         return true;
     }
 
+    @Override
     public InetSocketAddress localAddress() throws IOException {
         return (InetSocketAddress) channel.getLocalAddress();
     }
 
+    @Override
     public InetSocketAddress remoteAddress() throws IOException {
         return (InetSocketAddress) channel.getRemoteAddress();
     }
 
-    /** While paused, the owner is not told that there is something to read. */
+    @Override
+    public boolean hasReceived() {
+        return received;
+    }
+
+    @Override
     public void pauseReading(boolean paused) {
         readingPaused = paused;
         updateInterest();
@@ -92,6 +115,7 @@ public final class ChannelStream implements Stream, Poller.Handler {
         if (bytes < 0) {
             throw new EOFException("the peer closed the TCP connection");
         }
+        received |= bytes > 0;
         readable = !into.hasRemaining();
         return bytes;
     }
@@ -125,7 +149,7 @@ public final class ChannelStream implements Stream, Poller.Handler {
         if ((readyOps & SelectionKey.OP_WRITE) != 0) {
             setWriteBlocked(false);
         }
-        owner.run();
+        requireNonNull(owner).run();
     }
 
     private void setWriteBlocked(boolean blocked) {

@@ -3,7 +3,6 @@ package io.rds4j.transport.internal.runtime;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Timers;
-import io.rds4j.transport.internal.dialect.Dialect;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.BindException;
@@ -16,7 +15,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
 /** A listening TCP port. */
-public final class Listener implements Dialect.Binding {
+public final class Listener implements Poller.Handler {
     private static final int BACKLOG = 4096;
     private static final int ACCEPTS_PER_PASS = 64;
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
@@ -44,27 +43,30 @@ public final class Listener implements Dialect.Binding {
         this.poller = poller;
         this.handler = handler;
         try {
+            pause = engine.timers().newTimer(this::resume);
             address = (InetSocketAddress) channel.bind(wanted, BACKLOG).getLocalAddress();
-            key = poller.register(channel, SelectionKey.OP_ACCEPT, readyOps -> accept());
+            key = poller.register(channel, SelectionKey.OP_ACCEPT, this);
         } catch (IOException | UnsupportedAddressTypeException e) {
             poller.close(channel);
             throw explain(e, wanted);
+        } catch (Throwable thrown) {
+            poller.close(channel);
+            throw thrown;
         }
-        pause = engine.timers().newTimer(() -> poller.setInterest(key, SelectionKey.OP_ACCEPT));
     }
 
-    @Override
     public InetSocketAddress address() {
         return address;
     }
 
-    @Override
+    /** Runs {@code then} in the engine once the address can be bound again. */
     public void close(Runnable then) {
         pause.cancel();
         poller.close(channel, then);
     }
 
-    private void accept() {
+    @Override
+    public void onSelected(int readyOps) {
         try {
             SocketChannel accepted;
             for (int i = 0; i < ACCEPTS_PER_PASS && (accepted = channel.accept()) != null; i++) {
@@ -79,11 +81,18 @@ public final class Listener implements Dialect.Binding {
         }
     }
 
+    private void resume() {
+        poller.setInterest(key, SelectionKey.OP_ACCEPT);
+    }
+
     private void handOver(SocketChannel accepted) {
         try {
             handler.onAccepted(accepted);
         } catch (IOException goneAlready) {
             poller.close(accepted);
+        } catch (Throwable thrown) {
+            poller.close(accepted);
+            throw thrown;
         }
     }
 

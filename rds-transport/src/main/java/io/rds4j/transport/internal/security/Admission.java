@@ -1,7 +1,7 @@
 package io.rds4j.transport.internal.security;
 
+import io.rds4j.transport.internal.fabric.SocketStream;
 import io.rds4j.transport.internal.fabric.Stream;
-import io.rds4j.transport.internal.runtime.ChannelStream;
 import io.rds4j.transport.internal.security.tls.PlainTextException;
 import io.rds4j.transport.internal.security.tls.TlsHandshake;
 import java.io.IOException;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Decides whether a new TCP connection may go on to our handshake: the allow list, then TLS, then the peer filter. */
 public final class Admission {
     private final Gate gate;
-    private final ChannelStream socket;
+    private final SocketStream socket;
     private final InetAddress peerIp;
     private final Runnable wake;
     private Stream stream;
@@ -23,12 +23,13 @@ public final class Admission {
     private @Nullable TlsHandshake tls;
     private @Nullable BiPredicate<InetAddress, List<X509Certificate>> unaskedFilter;
     private @Nullable Job job;
+    private boolean hadWorker;
 
     /** Written by a job, and read once that is done. */
     private @Nullable HandshakeRejection refusal;
 
     /** {@code wake} has {@link #advance} called again. Any thread may run it. */
-    public Admission(Gate gate, ChannelStream socket, InetAddress peerIp, boolean dialler, Runnable wake) {
+    public Admission(Gate gate, SocketStream socket, InetAddress peerIp, boolean dialler, Runnable wake) {
         this.gate = gate;
         this.socket = socket;
         this.peerIp = peerIp;
@@ -43,13 +44,20 @@ public final class Admission {
     /**
      * Goes as far as it can without waiting, and tells whether the peer is admitted.
      *
-     * @throws IOException a {@link HandshakeRejection} or an SSL exception if it never will be
+     * @throws IOException a {@link HandshakeRejection}, an SSL exception or a {@link PlainTextException} if it never will be
      */
     public boolean advance() throws IOException {
         if (job != null) {
-            if (!job.done) {
+            if (job.done) {
+                hadWorker = true;
+                job.checkOutcome();
+            } else if (!socket.isReadable()) {
+                return false;
+            } else if (tls == null || !awaitsFirstWorker() || !tls.isAcceptor() || !job.queue.withdraw(job)) {
+                socket.pauseReading(true); // Or what has arrived would keep the selector spinning.
                 return false;
             }
+            // A job that was withdrawn starts again below, unless it turns out that its peer has left.
             job = null;
             socket.pauseReading(false);
         }
@@ -62,7 +70,7 @@ public final class Admission {
         BiPredicate<InetAddress, List<X509Certificate>> filter = unaskedFilter;
         if (filter != null) {
             unaskedFilter = null;
-            start("the peer filter", () -> ask(filter));
+            start(gate.filters, "the peer filter", () -> ask(filter));
         }
         return job == null;
     }
@@ -76,21 +84,26 @@ public final class Admission {
         return certificates;
     }
 
+    /** What it was given. */
+    public Runnable wake() {
+        return wake;
+    }
+
+    /** Whether it waits for a worker, and none has spent anything on it yet. */
+    public boolean awaitsFirstWorker() {
+        return job != null && !job.started && !hadWorker;
+    }
+
     public void abandon() {
         if (job != null) {
-            gate.cancel(job);
+            job.queue.withdraw(job);
         }
     }
 
     private boolean advanceTls(TlsHandshake handshake) throws IOException {
-        TlsHandshake.Need need;
-        try {
-            need = handshake.exchange();
-        } catch (PlainTextException plain) {
-            throw HandshakeRejection.of(plain);
-        }
+        TlsHandshake.Need need = handshake.exchange();
         if (need == TlsHandshake.Need.COMPUTATION) {
-            start("getting a TLS context", handshake::compute);
+            start(gate.cryptography, "getting a TLS context", handshake::compute);
         } else if (need == TlsHandshake.Need.NOTHING) {
             tls = null;
             stream = handshake.toStream(gate.tlsBuffers());
@@ -117,32 +130,47 @@ public final class Admission {
         }
     }
 
-    private void start(String name, Runnable work) {
-        socket.pauseReading(true); // Or whatever arrives meanwhile would keep the selector spinning.
-        job = new Job(name, work);
-        gate.start(job);
+    private void start(JobQueue queue, String name, Runnable work) {
+        job = new Job(queue, name, work);
+        queue.add(job, !hadWorker);
     }
 
     /** Work on another thread, which has the TLS handshake and the refusal to itself until it is done. */
     private final class Job implements Runnable {
+        final JobQueue queue;
         private final String name;
         private final Runnable work;
+        volatile boolean started;
         volatile boolean done;
 
-        Job(String name, Runnable work) {
+        @Nullable
+        Throwable thrown;
+
+        Job(JobQueue queue, String name, Runnable work) {
+            this.queue = queue;
             this.name = name;
             this.work = work;
         }
 
         @Override
         public void run() {
+            started = true;
             try {
                 work.run();
-            } catch (Throwable thrown) { // Even a checked exception that was smuggled out must not admit the peer.
-                refusal = HandshakeRejection.broken(name, thrown);
+            } catch (Throwable failure) { // Even a checked exception that was smuggled out must not admit the peer.
+                thrown = failure;
             }
             done = true;
             wake.run();
+        }
+
+        /** A shortage here is no reason to tell anyone that the peer was refused. */
+        void checkOutcome() {
+            if (thrown instanceof OutOfMemoryError shortage) {
+                throw shortage;
+            } else if (thrown != null) {
+                refusal = HandshakeRejection.broken(name, thrown);
+            }
         }
     }
 }

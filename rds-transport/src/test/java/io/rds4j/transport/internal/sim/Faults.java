@@ -22,6 +22,9 @@ final class Faults implements Actor {
             if (dice.oneIn(doomedRarity)) {
                 stream.cutAfter(dice.oneIn(2) ? dice.between(0, 200) : dice.spread(100, 100_000));
             }
+            if (dice.oneIn(3 * doomedRarity)) {
+                stream.runShortAtCall(dice.between(1, 20));
+            }
         });
     }
 
@@ -47,7 +50,10 @@ final class Faults implements Actor {
     @Override
     public void calmDown() {
         world.network().onConnected(stream -> {});
-        world.network().openStreams().forEach(stream -> stream.cutAfter(Long.MAX_VALUE));
+        world.network().openStreams().forEach(stream -> {
+            stream.cutAfter(Long.MAX_VALUE);
+            stream.runShortAtCall(0);
+        });
         world.clock().runFor(Math.max(0, outagesEndNanos - world.clock().nowNanos()));
     }
 

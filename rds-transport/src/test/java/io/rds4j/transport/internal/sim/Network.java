@@ -47,18 +47,19 @@ final class Network {
                 : List.of(address);
     }
 
-    /** Sends a SYN. The set-up hears of a stream, of a refusal, or of nothing. */
-    void connect(SimNode from, Dial dial, SimSetup setup) {
+    /** Sends a SYN. The stream hears of a connection, of a refusal, or of nothing. */
+    SimStream connect(SimNode from, Dial dial) {
         long latencyNanos = world.dice().spread(5 * MICROS, 5 * MILLIS);
+        SimStream dialled = new SimStream(world, from, latencyNanos);
         world.clock().after(latencyNanos, () -> {
             SimNode to = listeners.get(dial.address());
             if (to != null && !to.machine().behindNat()) {
-                world.clock()
-                        .at(openAtNanos(from.machine(), to.machine()), () -> accept(from, dial, setup, latencyNanos));
+                world.clock().at(openAtNanos(from.machine(), to.machine()), () -> accept(dialled, dial));
             } else if (!dial.address().getAddress().equals(Machine.NAT_IP)) {
-                setup.onRefused();
+                dialled.refuse();
             }
         });
+        return dialled;
     }
 
     /** Holds up everything between two machines, as a lossy path does to TCP. */
@@ -85,25 +86,24 @@ final class Network {
         onConnected = action;
     }
 
-    private void accept(SimNode from, Dial dial, SimSetup setup, long latencyNanos) {
+    private void accept(SimStream dialled, Dial dial) {
+        SimNode from = dialled.node();
         SimNode to = listeners.get(dial.address());
-        if (to == null || !setup.isConnecting()) {
-            setup.onRefused();
+        if (to == null || dialled.isClosed()) {
+            dialled.refuse();
             return;
         }
         InetAddress fromIp =
                 Objects.requireNonNullElse(dial.boundIp(), from.machine().ips().get(0));
         InetAddress shownIp = from.machine().behindNat() ? Machine.NAT_IP : fromIp;
-        SimStream dialled = new SimStream(world, from, latencyNanos);
-        SimStream accepted = new SimStream(world, to, latencyNanos);
-        SimStream.join(dialled, accepted);
+        SimStream accepted = new SimStream(world, to, dialled.latencyNanos());
+        dialled.connect(accepted, new InetSocketAddress(fromIp, 0), dial.address());
+        accepted.connect(dialled, dial.address(), new InetSocketAddress(shownIp, 0));
         for (SimStream end : List.of(dialled, accepted)) {
             streams.add(end);
             onConnected.accept(end);
         }
-        setup.onConnected(
-                dialled, new InetSocketAddress(fromIp, 0), dial.address().getAddress());
-        to.newSetup(null).onConnected(accepted, dial.address(), shownIp);
+        to.accept(accepted);
     }
 
     private static Set<Machine> pair(Machine one, Machine other) {

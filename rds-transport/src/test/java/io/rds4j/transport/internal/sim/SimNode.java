@@ -9,16 +9,18 @@ import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Host;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Timers;
-import io.rds4j.transport.internal.fabric.FabricId;
+import io.rds4j.transport.internal.dialect.rds4j.LinkSetups;
 import io.rds4j.transport.internal.remote.Memory;
+import io.rds4j.transport.internal.security.AllowList;
+import io.rds4j.transport.internal.security.Gate;
+import io.rds4j.transport.internal.security.Security;
 import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.concurrent.Executor;
 
 /** One process: a shipping engine, and the host that a node's loop would be. A restart is another of these. */
 final class SimNode implements Host {
@@ -29,12 +31,12 @@ final class SimNode implements Host {
     private final Machine machine;
     private final Engine engine;
     private final Memory memory;
-    private final HandshakeMessage.Terms terms;
+    private final SimFabrics fabrics;
+    private final LinkSetups setups;
     private final long originNanos;
     private final int wakeUpNanos;
     private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
     private final List<SimStream> streams = new ArrayList<>();
-    private final Set<SimSetup> setups = new LinkedHashSet<>();
     private final List<SimSocket> sockets = new ArrayList<>();
     private boolean waking;
     private long alarmNanos = Timers.NEVER;
@@ -55,7 +57,10 @@ final class SimNode implements Host {
         Dice dice = world.dice();
         engine = new Engine(limits, this, world.coverage().counters(), dice.split());
         memory = Memory.serve(engine, dice.split(), false);
-        terms = engine.terms(dice.oneOf(32, 32, 48, 256), dice.oneOf(8192, 8192, 10_000), 1 << FabricId.TCP.code());
+        fabrics = new SimFabrics(world, this);
+        Security security = new Security(AllowList.EVERYONE, null, dice.oneIn(4) ? (ip, certificates) -> true : null);
+        Executor workers = job -> world.clock().after(dice.spread(MICROS, MILLIS), job);
+        setups = new LinkSetups(engine, fabrics, new Gate(security, workers, workers), this::connect);
         originNanos = world.clock().nowNanos();
         wakeUpNanos = (int) dice.spread(2 * MICROS, MILLIS);
     }
@@ -73,7 +78,7 @@ final class SimNode implements Host {
     }
 
     HandshakeMessage.Terms terms() {
-        return terms;
+        return fabrics.terms();
     }
 
     /** Those that are open or lingering. */
@@ -120,7 +125,7 @@ final class SimNode implements Host {
     }
 
     void resetLinks() {
-        List.copyOf(setups).forEach(setup -> setup.abort("the links were reset"));
+        setups.abort("the links were reset");
         engine.connections().forEach(connection -> connection.dropLink("the links were reset"));
     }
 
@@ -157,6 +162,7 @@ final class SimNode implements Host {
         resetLinks();
         engine.shutDown(() -> {});
         engine.pool().trim();
+        World.check(streams.stream().allMatch(SimStream::isClosed), "%s has ended with a stream open", this);
         World.check(heldBytes() == 0, "%s has ended and is still charged %d bytes", this, heldBytes());
         World.check(engine.pool().allocatedBytes() == 0, "%s has ended and still has buffers in use", this);
     }
@@ -166,18 +172,11 @@ final class SimNode implements Host {
         return engine.sendBudget().usedBytes() + engine.receiveBudget().usedBytes();
     }
 
-    SimSetup newSetup(Dial dial) {
-        SimSetup setup = new SimSetup(world, this, dial);
-        setups.add(setup);
-        return setup;
-    }
-
-    void forget(SimSetup setup) {
-        setups.remove(setup);
-    }
-
-    void register(SimStream stream) {
-        streams.add(stream);
+    void accept(SimStream stream) {
+        execute(() -> {
+            streams.add(stream);
+            setups.accept(stream);
+        });
     }
 
     void onLingered(SimSocket socket) {
@@ -188,9 +187,7 @@ final class SimNode implements Host {
     @Override
     public void dial(Dial dial) {
         world.trace(world.isTracing() ? this + " dials " + dial.address() : null);
-        SimSetup setup = newSetup(dial);
-        setup.startDeadline();
-        world.network().connect(this, dial, setup);
+        setups.dial(dial);
     }
 
     @Override
@@ -220,10 +217,16 @@ final class SimNode implements Host {
         return name;
     }
 
+    private SimStream connect(Dial dial) {
+        SimStream stream = world.network().connect(this, dial);
+        streams.add(stream);
+        return stream;
+    }
+
     private void sayGoodbyeIfLingered() {
         if (isClosing() && sockets.isEmpty()) {
             execute(() -> {
-                List.copyOf(setups).forEach(setup -> setup.abort("the node is closing"));
+                setups.abort("the node is closing");
                 engine.shutDown(() -> execute(this::stop));
                 world.clock().after(GRACE_NANOS, () -> execute(this::stop));
             });

@@ -3,8 +3,7 @@ package io.rds4j.transport.internal.sim;
 import static io.rds4j.transport.internal.sim.Clock.MICROS;
 import static io.rds4j.transport.internal.sim.Clock.MILLIS;
 
-import io.rds4j.transport.internal.core.Signal;
-import io.rds4j.transport.internal.dialect.rds4j.Handshake;
+import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.tcp.TcpBuffers;
 import io.rds4j.transport.internal.fabric.tcp.TcpQueuePair;
 import io.rds4j.transport.internal.ring.QueuePair;
@@ -26,16 +25,19 @@ final class SimQueuePair implements QueuePair {
     private final SimNode node;
     private final QueuePair framing;
     private final long lagNanos;
-    private final Signal completed;
+    private final Runnable wake;
     private final ArrayDeque<Long> completedIds = new ArrayDeque<>();
     private final Completions laggard = new Laggard();
 
-    SimQueuePair(World world, SimStream stream, Handshake handshake) {
+    SimQueuePair(World world, Carrier carrier, int depth, int frameBytes) {
+        SimStream stream = (SimStream) carrier.stream();
+        stream.allocate();
+        stream.runShortAtCall(0);
         this.world = world;
         node = stream.node();
-        framing = new TcpQueuePair(stream, BUFFERS, handshake.depth(), handshake.frameBytes());
+        framing = new TcpQueuePair(stream, BUFFERS, depth, frameBytes);
         lagNanos = world.dice().oneIn(3) ? world.dice().spread(MICROS, 5 * MILLIS) : 0;
-        completed = node.engine().newSignal(handshake.connection()::onLinkReady);
+        wake = carrier.wake();
     }
 
     @Override
@@ -108,8 +110,7 @@ final class SimQueuePair implements QueuePair {
         public void onSent(long id) {
             world.clock().after(lagNanos, () -> {
                 completedIds.add(id);
-                completed.raise();
-                node.wake();
+                wake.run();
             });
         }
 

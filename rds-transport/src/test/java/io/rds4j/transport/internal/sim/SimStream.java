@@ -3,21 +3,35 @@ package io.rds4j.transport.internal.sim;
 import static io.rds4j.transport.internal.sim.Clock.MICROS;
 import static io.rds4j.transport.internal.sim.Clock.MILLIS;
 
-import io.rds4j.transport.internal.fabric.Stream;
+import io.rds4j.transport.internal.fabric.SocketStream;
+import io.rds4j.transport.internal.wire.HandshakeCodec;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.io.EOFException;
 import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 
 /** One end of a TCP connection: it has a latency and a window, splits writes anywhere, and can break at any byte. */
-final class SimStream implements Stream {
+final class SimStream implements SocketStream {
+    private static final int MAGIC =
+            HandshakeCodec.encode(new HandshakeMessage.Forgotten()).getInt(0);
+
     private final World world;
     private final SimNode node;
     private final long latencyNanos;
     private final int windowBytes;
     private final ArrayDeque<ByteBuffer> arrived = new ArrayDeque<>();
     private SimStream peer;
+    private InetSocketAddress local;
+    private InetSocketAddress remote;
+    private boolean refused;
+    private boolean received;
+    private boolean readingPaused;
+    private int callsUntilShortage;
     private Runnable owner = () -> {};
 
     /** What we have written and the peer has not read. */
@@ -26,7 +40,7 @@ final class SimStream implements Stream {
     private long lastArrivalNanos;
     private long bytesUntilCut = Long.MAX_VALUE;
     private boolean writeBlocked;
-    private boolean writableAgain;
+    private boolean changed;
     private boolean closed;
 
     /** Whether the path has gone, so that nothing more arrives here. */
@@ -42,9 +56,35 @@ final class SimStream implements Stream {
         windowBytes = world.dice().oneOf(6_000, 40_000, 1_000_000);
     }
 
-    static void join(SimStream one, SimStream other) {
-        one.peer = other;
-        other.peer = one;
+    void connect(SimStream other, InetSocketAddress localAddress, InetSocketAddress remoteAddress) {
+        peer = other;
+        local = localAddress;
+        remote = remoteAddress;
+        changed = true;
+        node.wake();
+    }
+
+    void refuse() {
+        refused = true;
+        changed = true;
+        node.wake();
+    }
+
+    long latencyNanos() {
+        return latencyNanos;
+    }
+
+    /** Has the heap run out at that call, counting from 1, or with 0 at none. */
+    void runShortAtCall(int call) {
+        callsUntilShortage = call;
+    }
+
+    /** Stands for a place where the node allocates. */
+    void allocate() {
+        if (callsUntilShortage > 0 && --callsUntilShortage == 0) {
+            world.note("no heap in a set-up", this);
+            throw new OutOfMemoryError("simulated");
+        }
     }
 
     SimNode node() {
@@ -55,21 +95,52 @@ final class SimStream implements Stream {
         return closed;
     }
 
-    /** Has {@code newOwner} run in its node's turn whenever the stream is ready for something. */
-    void handOverTo(Runnable newOwner) {
+    @Override
+    public void handOverTo(Runnable newOwner) {
         owner = newOwner;
+    }
+
+    @Override
+    public boolean finishConnect() throws IOException {
+        allocate();
+        if (refused) {
+            throw new ConnectException("Verbindungsaufbau abgelehnt");
+        }
+        return peer != null;
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        allocate();
+        return local;
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        allocate();
+        return remote;
+    }
+
+    @Override
+    public boolean hasReceived() {
+        return received;
+    }
+
+    @Override
+    public void pauseReading(boolean paused) {
+        readingPaused = paused;
     }
 
     /** Does what a selector would. */
     void dispatch() {
         if (isSelectable()) {
-            writableAgain = false;
+            changed = false;
             owner.run();
         }
     }
 
     boolean isSelectable() {
-        return !closed && (writableAgain || isReadable());
+        return !closed && (changed || (isReadable() && !readingPaused));
     }
 
     /** Breaks the connection, at random as {@link #cut} does, once {@code bytes} more have arrived at this end. */
@@ -92,6 +163,7 @@ final class SimStream implements Stream {
 
     @Override
     public int read(ByteBuffer into) throws IOException {
+        allocate();
         if (arrived.isEmpty() && (reset || finished)) {
             throw reset ? new SocketException("Connection reset") : new EOFException("the peer closed");
         }
@@ -102,6 +174,7 @@ final class SimStream implements Stream {
             }
         }
         int bytes = into.position() - start;
+        received |= bytes > 0;
         if (bytes > 0 && !deaf) {
             peer.onRead(bytes);
         }
@@ -110,12 +183,14 @@ final class SimStream implements Stream {
 
     @Override
     public long write(ByteBuffer[] from, int count) throws IOException {
+        allocate();
         if (reset) {
             throw new SocketException("Broken pipe");
         }
         int offeredBytes = 0;
         for (int i = 0; i < count; i++) {
             offeredBytes += from[i].remaining();
+            noteIfGreeting(from[i]);
         }
         ByteBuffer segment = ByteBuffer.allocate(Math.min(offeredBytes, windowBytes - unreadBytes));
         for (int i = 0; i < count; i++) {
@@ -152,7 +227,9 @@ final class SimStream implements Stream {
             return;
         }
         closed = true;
-        if (arrived.isEmpty()) {
+        if (peer == null) {
+            return;
+        } else if (arrived.isEmpty()) {
             carry(peer::onFinished);
         } else {
             sendReset();
@@ -161,7 +238,14 @@ final class SimStream implements Stream {
 
     @Override
     public String toString() {
-        return "stream " + node + "-" + peer.node;
+        return "stream " + node + "-" + (peer == null ? "?" : peer.node);
+    }
+
+    private void noteIfGreeting(ByteBuffer bytes) throws ProtocolException {
+        if (bytes.position() == 0 && bytes.limit() >= HandshakeCodec.PREFIX_BYTES && bytes.getInt(0) == MAGIC) {
+            HandshakeMessage greeting = HandshakeCodec.decode(bytes.duplicate());
+            world.note(greeting.getClass().getSimpleName(), world.isTracing() ? this + " " + greeting : null);
+        }
     }
 
     /** Has something happen at the peer, after all that was sent before. */
@@ -223,7 +307,7 @@ final class SimStream implements Stream {
     private void unblock() {
         if (writeBlocked) {
             writeBlocked = false;
-            writableAgain = true;
+            changed = true;
             node.wake();
         }
     }

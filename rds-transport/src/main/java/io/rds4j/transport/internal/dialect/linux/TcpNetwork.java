@@ -67,7 +67,7 @@ final class TcpNetwork implements Network, Listener.Handler {
     public Attempt dial(LinuxSupervisor path) throws IOException {
         InetSocketAddress to = new InetSocketAddress(path.ends().remote(), PORT);
         try {
-            return new Dialled(path, ChannelStream.dial(poller, path.ends().local(), to, path::onReady));
+            return new Dialled(path, ChannelStream.dial(poller, path.ends().local(), to));
         } catch (ConnectException e) {
             throw explain(e);
         }
@@ -116,6 +116,7 @@ final class TcpNetwork implements Network, Listener.Handler {
         Dialled(LinuxSupervisor path, ChannelStream stream) {
             this.path = path;
             this.stream = stream;
+            stream.handOverTo(path::onReady);
         }
 
         @Override
@@ -158,7 +159,8 @@ final class TcpNetwork implements Network, Listener.Handler {
 
         @Override
         public Link poll() throws IOException {
-            ChannelStream stream = new ChannelStream(poller, channel, path::onReady);
+            ChannelStream stream = new ChannelStream(poller, channel);
+            stream.handOverTo(path::onReady);
             return new TcpLink(stream, path.connection(), buffers, engine.counters());
         }
 

@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.dialect.rds4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.FabricId;
@@ -23,12 +24,15 @@ final class FabricChoice {
     /** More than there will ever be fabrics. Without a bound, a peer could keep the engine answering. */
     private static final int MAX_OFFERS = 8;
 
+    /** The best first. */
+    private static final List<FabricId> BETTER_THAN_TCP = List.of(FabricId.SHARED_MEMORY, FabricId.RDMA);
+
     private final Fabrics fabrics;
     private final Handshake handshake;
     private final Handshake.Channel channel;
     private final Carrier carrier;
     private final boolean dialler;
-    private final ArrayDeque<Fabric> untried;
+    private final ArrayDeque<FabricId> untried = new ArrayDeque<>(2);
     private final List<String> obstacles = new ArrayList<>();
     private FabricId fabric = FabricId.TCP;
     private Fabric.@Nullable Setup setup;
@@ -43,7 +47,11 @@ final class FabricChoice {
         this.channel = channel;
         this.carrier = carrier;
         this.dialler = dialler;
-        untried = new ArrayDeque<>(fabrics.betterThanTcp());
+        for (FabricId id : BETTER_THAN_TCP) {
+            if (fabrics.allows(id)) {
+                untried.add(id);
+            }
+        }
     }
 
     /** Does what the dialler can do without hearing from the acceptor. */
@@ -89,14 +97,24 @@ final class FabricChoice {
         return reason != null;
     }
 
-    /** After the commit: the queue pair, or null if the carrier will be woken for it. */
+    /** After the commit: the queue pair, or null if the carrier will be woken for it. {@link #abandon} closes it. */
     @Nullable
-    QueuePair takeQueuePair() throws IOException {
+    QueuePair pollQueuePair() throws IOException {
         if (fabric == FabricId.TCP) {
-            fabrics.noteFallback(reason());
-            return fabrics.newTcpQueuePair(carrier.stream(), handshake.depth(), handshake.frameBytes());
+            queuePair = fabrics.newTcpQueuePair(carrier, handshake.depth(), handshake.frameBytes());
+        } else if (setup != null && (queuePair = setup.poll()) != null) {
+            setup = null;
         }
-        return setup != null ? setup.poll() : queuePair;
+        return queuePair;
+    }
+
+    /** Whether the link is on TCP though the dialler would have taken something better. */
+    boolean isFallback() {
+        boolean wantedBetter = false;
+        for (FabricId id : BETTER_THAN_TCP) {
+            wantedBetter |= dialler ? fabrics.allows(id) : handshake.peerAllows(id.code());
+        }
+        return wantedBetter && fabric == FabricId.TCP;
     }
 
     FabricId fabric() {
@@ -118,11 +136,12 @@ final class FabricChoice {
         }
     }
 
-    private void offer(Fabric candidate) throws IOException {
-        fabric = candidate.id();
+    private void offer(FabricId id) throws IOException {
+        fabric = id;
         if (!handshake.peerAllows(fabric.code())) {
             throw new IOException("the acceptor's settings exclude it");
         }
+        Fabric candidate = fabrics.get(id);
         checkBetterThanTcp(candidate);
         Fabric.Setup offered = candidate.offer(carrier);
         setup = offered;
@@ -131,7 +150,7 @@ final class FabricChoice {
     }
 
     private void checkBetterThanTcp(Fabric candidate) throws IOException {
-        if (fabrics.allowsTcp() && handshake.peerAllows(FabricId.TCP.code())) {
+        if (fabrics.allows(FabricId.TCP) && handshake.peerAllows(FabricId.TCP.code())) {
             candidate.checkBetterThanTcp(carrier.remoteAddress());
         }
     }
@@ -152,7 +171,7 @@ final class FabricChoice {
 
     private void settleForTcp() {
         fabric = FabricId.TCP;
-        if (!fabrics.allowsTcp()) {
+        if (!fabrics.allows(FabricId.TCP)) {
             obstacles.add("not TCP: the dialler's transport is " + fabrics.transport());
         } else if (!handshake.peerAllows(fabric.code())) {
             obstacles.add("not TCP: the acceptor's settings exclude it");
@@ -164,19 +183,21 @@ final class FabricChoice {
     }
 
     private void commit() {
-        reason = obstacles.isEmpty() ? fabrics.reasonForFirstChoice() : String.join("; ", obstacles);
+        if (!obstacles.isEmpty()) {
+            reason = String.join("; ", obstacles);
+        } else if (fabrics.transport() == TransportKind.AUTO) {
+            reason = "the best that both ends have";
+        } else {
+            reason = "the dialler's transport is " + fabrics.transport();
+        }
         channel.send(new HandshakeMessage.Commit(fabric.code(), reason));
     }
 
     private void onOffer(HandshakeMessage.Offer offer) {
         abandon();
         try {
-            Fabric offered = untried.stream()
-                    .filter(candidate -> candidate.id().code() == offer.fabric())
-                    .findFirst()
-                    .orElseThrow(() -> new IOException("that fabric is not on offer"));
-            untried.remove(offered);
-            fabric = offered.id();
+            fabric = takeUntried(offer.fabric());
+            Fabric offered = fabrics.get(fabric);
             checkBetterThanTcp(offered);
             Fabric.Setup answer = offered.answer(carrier, offer.details());
             setup = answer;
@@ -186,8 +207,17 @@ final class FabricChoice {
         }
     }
 
+    private FabricId takeUntried(int code) throws IOException {
+        for (FabricId id : BETTER_THAN_TCP) {
+            if (id.code() == code && untried.remove(id)) {
+                return id;
+            }
+        }
+        throw new IOException("that fabric is not on offer");
+    }
+
     private void onCommit(HandshakeMessage.Commit commit) throws ProtocolException {
-        if (commit.fabric() == FabricId.TCP.code() && fabrics.allowsTcp()) {
+        if (commit.fabric() == FabricId.TCP.code() && fabrics.allows(FabricId.TCP)) {
             abandon();
             fabric = FabricId.TCP;
         } else if (setup == null || commit.fabric() != fabric.code()) {

@@ -34,8 +34,10 @@ final class HandshakeStream {
     /** Writes what was added, and tells whether all of it is out. */
     boolean flush() throws IOException {
         if (!unwritten.isEmpty()) {
-            stream.write(unwritten.toArray(ByteBuffer[]::new), unwritten.size());
-            unwritten.removeIf(message -> !message.hasRemaining());
+            stream.write(unwritten.toArray(new ByteBuffer[0]), unwritten.size());
+            while (!unwritten.isEmpty() && !unwritten.element().hasRemaining()) {
+                unwritten.remove();
+            }
         }
         return unwritten.isEmpty();
     }
@@ -56,6 +58,11 @@ final class HandshakeStream {
         ByteBuffer whole = in;
         in = ByteBuffer.allocate(HandshakeCodec.PREFIX_BYTES);
         return HandshakeCodec.decode(whole);
+    }
+
+    /** What has come of a message that could not be read. */
+    ByteBuffer received() {
+        return in.duplicate().flip();
     }
 
     private boolean fill() throws IOException {

@@ -1,51 +1,60 @@
 package io.rds4j.transport.internal.dialect.rds4j;
 
-import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.dialect.Settings;
+import io.rds4j.transport.internal.fabric.SocketStream;
 import io.rds4j.transport.internal.remote.Memory;
+import io.rds4j.transport.internal.runtime.ChannelStream;
 import io.rds4j.transport.internal.runtime.Listener;
 import io.rds4j.transport.internal.runtime.Poller;
+import io.rds4j.transport.internal.runtime.Threads;
 import io.rds4j.transport.internal.security.Gate;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.security.SecureRandom;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 
 /** Our own way to find a peer: a socket's port is a listening TCP port, and every link starts with a handshake there. */
-public final class Rds4jDialect implements Dialect, Listener.Handler {
-    /** In each direction. */
-    static final int MAX_PENDING_HANDSHAKES = 1024;
-
+public final class Rds4jDialect implements Dialect, Listener.Handler, LinkSetups.Connector {
     private final Engine engine;
     private final Poller poller;
-    private final Fabrics fabrics;
+    private final HostFabrics fabrics;
     private final Gate gate;
+    private final LinkSetups setups;
     private final Memory memory;
 
-    /** The oldest first. */
-    private final Set<LinkSetup> accepting = new LinkedHashSet<>();
+    private record Port(Listener listener) implements Binding {
+        @Override
+        public InetSocketAddress address() {
+            return listener.address();
+        }
 
-    private final Set<LinkSetup> dialling = new LinkedHashSet<>();
+        @Override
+        public void close(Runnable then) {
+            listener.close(then);
+        }
+    }
 
     public Rds4jDialect(Engine engine, Poller poller, Settings settings) {
         this.engine = engine;
         this.poller = poller;
-        fabrics = new Fabrics(settings, engine);
-        gate = new Gate(settings.security());
+        fabrics = new HostFabrics(engine, settings);
+        gate = new Gate(settings.security(), newPool(), newPool());
+        setups = new LinkSetups(engine, fabrics, gate, this);
         memory = Memory.serve(engine, new SecureRandom(), settings.transport() == TransportKind.RDMA);
     }
 
     @Override
     public Binding bind(InetSocketAddress address) throws IOException {
         fabrics.checkUsableAt(address.getAddress());
-        return new Listener(engine, poller, address, this);
+        return new Port(new Listener(engine, poller, address, this));
     }
 
     @Override
@@ -60,37 +69,27 @@ public final class Rds4jDialect implements Dialect, Listener.Handler {
 
     @Override
     public void dial(Dial dial) {
-        LinkSetup setup = new LinkSetup(engine, fabrics, gate, dial, dialling::remove);
-        if (dialling.size() < MAX_PENDING_HANDSHAKES) {
-            setup.connect(poller);
-        } else {
-            setup.failSoon(new IOException(MAX_PENDING_HANDSHAKES + " other dials are under way"));
-        }
-        dialling.add(setup);
+        setups.dial(dial);
+    }
+
+    @Override
+    public SocketStream connect(Dial dial) throws IOException {
+        return ChannelStream.dial(poller, dial.boundIp(), dial.address());
     }
 
     @Override
     public void onAccepted(SocketChannel channel) throws IOException {
-        // The oldest makes way, or a crowd of silent connections would lock out everyone else.
-        if (accepting.size() >= MAX_PENDING_HANDSHAKES) {
-            abandonOldest();
-        }
-        LinkSetup setup = new LinkSetup(engine, fabrics, gate, null, accepting::remove);
-        accepting.add(setup);
-        setup.accept(poller, channel);
+        setups.accept(new ChannelStream(poller, channel));
     }
 
     @Override
     public void onAcceptFailed() {
-        if (!accepting.isEmpty()) {
-            abandonOldest();
-        }
+        setups.abandonOldestAccepted();
     }
 
     @Override
     public void abortSetups(String reason) {
-        List.copyOf(accepting).forEach(setup -> setup.abort(reason));
-        List.copyOf(dialling).forEach(setup -> setup.abort(reason));
+        setups.abort(reason);
     }
 
     @Override
@@ -99,8 +98,15 @@ public final class Rds4jDialect implements Dialect, Listener.Handler {
         gate.close();
     }
 
-    private void abandonOldest() {
-        engine.counters().increment(Counter.HANDSHAKES_ABANDONED);
-        accepting.iterator().next().abort("too many handshakes are under way");
+    private static Executor newPool() {
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
+                Gate.THREADS,
+                Gate.THREADS,
+                5,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                task -> Threads.newDaemon("rds4j-handshakes", task));
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 }

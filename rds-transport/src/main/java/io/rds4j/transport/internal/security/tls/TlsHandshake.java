@@ -35,6 +35,7 @@ public final class TlsHandshake {
     private @Nullable SSLEngine engine;
     private long startMillis;
     private boolean heard;
+    private boolean computationDue;
     private List<X509Certificate> certificates = List.of();
     private @Nullable SSLException failure;
 
@@ -54,6 +55,10 @@ public final class TlsHandshake {
         this.dialler = dialler;
     }
 
+    public boolean isAcceptor() {
+        return !dialler;
+    }
+
     /**
      * Writes what was computed, and reads what has arrived.
      *
@@ -67,12 +72,13 @@ public final class TlsHandshake {
         } else if (!certificates.isEmpty() && !out.hasRemaining()) {
             return Need.NOTHING;
         }
-        boolean due = (dialler && engine == null) || receive();
-        return due && certificates.isEmpty() ? Need.COMPUTATION : Need.SOCKET;
+        computationDue |= (dialler && engine == null) || receive();
+        return computationDue && certificates.isEmpty() ? Need.COMPUTATION : Need.SOCKET;
     }
 
     /** Goes as far as the bytes at hand allow. It may take long, and throws whatever the supplier throws. */
     public void compute() {
+        computationDue = false;
         SSLEngine ours = engine != null ? engine : newEngine();
         engine = ours;
         in.flip();
