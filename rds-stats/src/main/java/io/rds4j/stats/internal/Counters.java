@@ -5,8 +5,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.agrona.concurrent.AtomicBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
-import org.agrona.concurrent.status.AtomicCounter;
 import org.agrona.concurrent.status.CountersManager;
 import org.agrona.concurrent.status.CountersReader;
 
@@ -14,40 +12,41 @@ import org.agrona.concurrent.status.CountersReader;
 public final class Counters {
     private static final Counter[] ALL = Counter.values();
 
-    private final AtomicCounter[] counters = new AtomicCounter[ALL.length];
+    private final AtomicBuffer values;
 
     /** Counters that only this process can see. */
     public Counters() {
-        this(new CountersManager(
-                allocate(ALL.length * CountersReader.METADATA_LENGTH),
-                allocate(ALL.length * CountersReader.COUNTER_LENGTH)));
+        values = new SafeBuffer(ByteBuffer.allocateDirect(ALL.length * CountersReader.COUNTER_LENGTH));
     }
 
-    /** Counters allocated from {@code manager}. */
+    /** Counters allocated from {@code manager}, which has no others. Its own counter objects would need Unsafe. */
     public Counters(CountersManager manager) {
+        values = manager.valuesBuffer();
         for (Counter counter : ALL) {
-            counters[index(counter)] = manager.newCounter(counter.label());
+            if (CountersReader.counterOffset(manager.allocate(counter.label())) != offsetOf(counter)) {
+                throw new IllegalArgumentException("the manager has other counters");
+            }
         }
     }
 
     /** Adds one. Not atomic: for counters that are only written by whoever runs the engine. */
     public void increment(Counter counter) {
-        counters[index(counter)].incrementOrdered();
+        values.addLongOrdered(offsetOf(counter), 1);
     }
 
     /** Adds {@code amount}, under the same condition as {@link #increment}. */
     public void add(Counter counter, long amount) {
-        counters[index(counter)].getAndAddOrdered(amount);
+        values.addLongOrdered(offsetOf(counter), amount);
     }
 
     /** Adds {@code amount} to a counter that application threads write. */
     public void addAtomically(Counter counter, long amount) {
-        counters[index(counter)].getAndAdd(amount);
+        values.getAndAddLong(offsetOf(counter), amount);
     }
 
     /** The current value, from any thread. */
     public long get(Counter counter) {
-        return counters[index(counter)].get();
+        return values.getLongVolatile(offsetOf(counter));
     }
 
     /** Every value by label, in declaration order. */
@@ -60,11 +59,7 @@ public final class Counters {
     }
 
     @SuppressWarnings("EnumOrdinal") // Folds to a constant on the hot path, and never leaves this class.
-    private static int index(Counter counter) {
-        return counter.ordinal();
-    }
-
-    private static AtomicBuffer allocate(int bytes) {
-        return new UnsafeBuffer(ByteBuffer.allocateDirect(bytes));
+    private static int offsetOf(Counter counter) {
+        return counter.ordinal() * CountersReader.COUNTER_LENGTH;
     }
 }
