@@ -1,10 +1,10 @@
 package io.rds4j.internal;
 
 import io.rds4j.MemoryKey;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.remote.Keys;
 import java.nio.ByteBuffer;
 import java.util.UUID;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** Converts between the API's keys and the engine's. */
 final class MemoryKeys {
@@ -15,6 +15,6 @@ final class MemoryKeys {
     }
 
     static UUID secretOf(MemoryKey key) {
-        return Keys.secretAt(new UnsafeBuffer(key.encode()), 0);
+        return Keys.secretAt(new SafeBuffer(key.encode()), 0);
     }
 }

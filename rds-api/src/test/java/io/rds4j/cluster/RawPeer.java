@@ -1,6 +1,7 @@
 package io.rds4j.cluster;
 
 import io.rds4j.fixtures.Await;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.fabric.FabricId;
 import io.rds4j.transport.internal.wire.HandshakeCodec;
 import io.rds4j.transport.internal.wire.HandshakeMessage;
@@ -11,7 +12,6 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.UUID;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** A plain TCP connection to a node under test, which can speak the protocol well enough to get it wrong. */
 final class RawPeer implements AutoCloseable {
@@ -61,7 +61,7 @@ final class RawPeer implements AutoCloseable {
 
     void frame(Header header, byte... payload) throws IOException {
         ByteBuffer frame = ByteBuffer.allocate(Integer.BYTES + Header.BYTES + payload.length);
-        header.writeTo(new UnsafeBuffer(frame), Integer.BYTES);
+        header.writeTo(new SafeBuffer(frame), Integer.BYTES);
         write(frame.putInt(0, Header.BYTES + payload.length)
                 .put(Integer.BYTES + Header.BYTES, payload)
                 .array());

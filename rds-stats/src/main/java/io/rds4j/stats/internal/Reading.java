@@ -12,7 +12,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.status.CountersReader;
 
 /**
@@ -81,7 +80,7 @@ public record Reading(long pid, Instant started, Instant lastRan, Map<String, Lo
                 Layout.read(file, ByteBuffer.allocateDirect(layout.metadataBytes()), layout.metadataOffset());
         Map<String, Long> counters = new LinkedHashMap<>();
         try {
-            new CountersReader(new UnsafeBuffer(metadata), new UnsafeBuffer(values))
+            new CountersReader(new SafeBuffer(metadata), new SafeBuffer(values))
                     .forEach((value, id, label) -> counters.put(label, value));
         } catch (IndexOutOfBoundsException | NegativeArraySizeException damage) {
             throw new IOException("its counters are damaged", damage);

@@ -16,7 +16,6 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.status.CountersManager;
 
 /**
@@ -32,7 +31,7 @@ public final class StatsFile implements AutoCloseable {
     private final Layout layout = new Layout(Counter.values().length);
     private final Path path;
     private final FileChannel file;
-    private final UnsafeBuffer header;
+    private final SafeBuffer header;
     private final Counters counters;
     private long tablesExtent;
 
@@ -48,10 +47,10 @@ public final class StatsFile implements AutoCloseable {
         ByteBuffer mapping = file.map(FileChannel.MapMode.READ_WRITE, 0, layout.metadataOffset());
         ByteBuffer metadata = ByteBuffer.allocateDirect(layout.metadataBytes());
         counters = new Counters(new CountersManager(
-                new UnsafeBuffer(metadata), new UnsafeBuffer(mapping, Layout.HEADER_BYTES, layout.valuesBytes())));
+                new SafeBuffer(metadata), new SafeBuffer(mapping, Layout.HEADER_BYTES, layout.valuesBytes())));
         Layout.write(file, metadata, layout.metadataOffset());
         long nowMillis = System.currentTimeMillis();
-        header = new UnsafeBuffer(mapping, 0, Layout.HEADER_BYTES);
+        header = new SafeBuffer(mapping, 0, Layout.HEADER_BYTES);
         header.putInt(Layout.VERSION_OFFSET, Layout.VERSION);
         header.putInt(Layout.COUNTERS_OFFSET, layout.counters());
         header.putLong(Layout.PID_OFFSET, pid);

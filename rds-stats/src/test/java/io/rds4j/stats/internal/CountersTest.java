@@ -7,7 +7,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.agrona.concurrent.status.CountersManager;
 import org.agrona.concurrent.status.CountersReader;
 import org.junit.jupiter.api.Test;
@@ -47,8 +46,8 @@ class CountersTest {
     @Test
     void aReaderOfTheSameMemorySeesTheSameValues() {
         int count = Counter.values().length;
-        UnsafeBuffer labels = new UnsafeBuffer(ByteBuffer.allocateDirect(count * CountersReader.METADATA_LENGTH));
-        UnsafeBuffer values = new UnsafeBuffer(ByteBuffer.allocateDirect(count * CountersReader.COUNTER_LENGTH));
+        SafeBuffer labels = new SafeBuffer(ByteBuffer.allocateDirect(count * CountersReader.METADATA_LENGTH));
+        SafeBuffer values = new SafeBuffer(ByteBuffer.allocateDirect(count * CountersReader.COUNTER_LENGTH));
         Counters shared = new Counters(new CountersManager(labels, values));
         shared.add(Counter.DIALS, 7);
 

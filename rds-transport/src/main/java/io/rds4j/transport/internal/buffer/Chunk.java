@@ -1,10 +1,10 @@
 package io.rds4j.transport.internal.buffer;
 
 import io.rds4j.cong.internal.Budget;
+import io.rds4j.stats.internal.SafeBuffer;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.agrona.BitUtil;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** A piece of a slab, which returns to its pool when the last reference is released. */
@@ -15,7 +15,7 @@ public class Chunk {
     private static final int PREFETCH_BYTES = 1024;
 
     private final Place place;
-    private final UnsafeBuffer buffer;
+    private final SafeBuffer buffer;
     private final int offset;
     private final int capacity;
 
@@ -48,7 +48,7 @@ public class Chunk {
     }
 
     /** The slab's memory, of which this chunk owns {@link #capacity} bytes from {@link #offset}. */
-    public final UnsafeBuffer buffer() {
+    public final SafeBuffer buffer() {
         return buffer;
     }
 

@@ -1,9 +1,9 @@
 package io.rds4j.transport.internal.buffer;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** One direct allocation, cut into chunks of one size. It is the unit that an adapter registers. */
@@ -12,7 +12,7 @@ public final class Slab {
     private final @Nullable NativeMemory memory;
     private final ByteBuffer bytes;
     private final ByteBuffer readOnly;
-    private final UnsafeBuffer buffer;
+    private final SafeBuffer buffer;
     private final List<ByteBuffer> views = new ArrayList<>();
     private final List<Runnable> beforeFree = new ArrayList<>();
     private int viewsInUse;
@@ -29,11 +29,11 @@ public final class Slab {
         this.memory = memory;
         this.bytes = bytes;
         readOnly = bytes.asReadOnlyBuffer();
-        buffer = new UnsafeBuffer(bytes);
+        buffer = new SafeBuffer(bytes);
     }
 
     /** The whole slab. */
-    public UnsafeBuffer buffer() {
+    public SafeBuffer buffer() {
         return buffer;
     }
 

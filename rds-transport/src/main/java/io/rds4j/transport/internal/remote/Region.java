@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.remote;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.core.Waiters;
 import java.nio.ByteBuffer;
 import java.util.EnumSet;
@@ -9,11 +10,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** Memory that this node owns, with the grants through which peers can still reach it. */
 public final class Region {
-    final UnsafeBuffer buffer;
+    final SafeBuffer buffer;
     final ByteBuffer bytes;
 
     private final Memory memory;
@@ -24,7 +24,7 @@ public final class Region {
     Region(Memory memory, ByteBuffer bytes) {
         this.memory = memory;
         this.bytes = bytes;
-        buffer = new UnsafeBuffer(bytes);
+        buffer = new SafeBuffer(bytes);
     }
 
     /** Opens a range to whoever has the returned key. */

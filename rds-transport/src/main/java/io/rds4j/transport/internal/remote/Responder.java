@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.remote;
 
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.OutgoingFrame;
@@ -11,7 +12,6 @@ import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import org.agrona.DirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -111,7 +111,7 @@ final class Responder {
             reply(new Bytes(received, grant, request));
             return;
         }
-        UnsafeBuffer region = grant.region.buffer;
+        SafeBuffer region = grant.region.buffer;
         Atomic atomic = request.atomic();
         if (atomic != null) {
             reply(new Word(received, apply(atomic, region, grant.indexOf(request))));
@@ -187,7 +187,7 @@ final class Responder {
     }
 
     /** By compare-and-set, so that it is atomic with the owner's own threads too. */
-    private static long apply(Atomic atomic, UnsafeBuffer region, int index) {
+    private static long apply(Atomic atomic, SafeBuffer region, int index) {
         long old;
         do {
             old = region.getLongVolatile(index);

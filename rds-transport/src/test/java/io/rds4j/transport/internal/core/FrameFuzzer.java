@@ -2,12 +2,12 @@ package io.rds4j.transport.internal.core;
 
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.rds4j.stats.internal.Counters;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.stream.Stream;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /**
  * Jazzer's target for frames: the TCP framing, the ring and the connection. The input is a script of what the peer
@@ -85,7 +85,7 @@ public final class FrameFuzzer {
                 .kind(script.consumeBoolean() ? script.consumeInt(0, 1) : script.consumeInt(0, 31))
                 .mark(pick(1, 1, 0, 3));
         ByteBuffer frame = ByteBuffer.allocate(Integer.BYTES + Header.BYTES + payload.length);
-        header.writeTo(new UnsafeBuffer(frame), Integer.BYTES);
+        header.writeTo(new SafeBuffer(frame), Integer.BYTES);
         return frame.putInt(0, Header.BYTES + payload.length).put(Integer.BYTES + Header.BYTES, payload);
     }
 

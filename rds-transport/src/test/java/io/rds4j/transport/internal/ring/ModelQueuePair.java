@@ -1,12 +1,12 @@
 package io.rds4j.transport.internal.ring;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /**
  * A fabric that does the least that {@link QueuePair} allows, and only when told to. It fails the test as soon as the
@@ -16,7 +16,7 @@ final class ModelQueuePair implements QueuePair {
     private static final int POLL_BATCH = 24;
 
     /** A request as it was when posted. {@code post} numbers the calls, from 0. */
-    record Frame(WorkRequest request, long id, UnsafeBuffer bytes, boolean signalled, boolean solicited, int post) {
+    record Frame(WorkRequest request, long id, SafeBuffer bytes, boolean signalled, boolean solicited, int post) {
         Header header() {
             return new Header().readFrom(bytes, 0);
         }
@@ -197,8 +197,8 @@ final class ModelQueuePair implements QueuePair {
                 "a buffer was reused before its completion");
     }
 
-    private static UnsafeBuffer gather(WorkRequest request) {
-        UnsafeBuffer bytes = new UnsafeBuffer(new byte[Header.BYTES + request.payloadLength()]);
+    private static SafeBuffer gather(WorkRequest request) {
+        SafeBuffer bytes = new SafeBuffer(new byte[Header.BYTES + request.payloadLength()]);
         request.header().writeTo(bytes, 0);
         if (request.payloadLength() > 0) {
             bytes.putBytes(Header.BYTES, request.slab().buffer(), request.payloadOffset(), request.payloadLength());

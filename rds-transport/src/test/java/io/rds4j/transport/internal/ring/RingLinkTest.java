@@ -7,13 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.rds4j.stats.internal.Counter;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.ring.ModelQueuePair.Frame;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.util.List;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 
 /** The rules of the ring, one short story each. */
@@ -275,7 +275,7 @@ class RingLinkTest {
     void refusesAFrameWithoutACredit() throws IOException {
         connect(33);
         left.link.credits().addPosted(32);
-        left.link.onReceived(new UnsafeBuffer(new byte[Header.BYTES]), 0, Header.BYTES);
+        left.link.onReceived(new SafeBuffer(new byte[Header.BYTES]), 0, Header.BYTES);
 
         assertRefused(new Header(), Header.BYTES, "without a credit");
     }
@@ -298,7 +298,7 @@ class RingLinkTest {
     }
 
     private void assertRefused(Header header, int length, String reason) {
-        UnsafeBuffer frame = new UnsafeBuffer(new byte[2 * Header.BYTES]);
+        SafeBuffer frame = new SafeBuffer(new byte[2 * Header.BYTES]);
         header.writeTo(frame, 0);
         assertThatExceptionOfType(ProtocolException.class)
                 .isThrownBy(() -> left.link.onReceived(frame, 0, length))

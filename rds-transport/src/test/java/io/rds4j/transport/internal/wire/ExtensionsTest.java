@@ -3,8 +3,8 @@ package io.rds4j.transport.internal.wire;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import java.util.HexFormat;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -18,7 +18,7 @@ class ExtensionsTest {
         Header header = new Header();
         header.extensions().addUsedKey(0x0102_0304);
         header.extensions().addCookie(COOKIE);
-        UnsafeBuffer bytes = new UnsafeBuffer(new byte[Header.BYTES]);
+        SafeBuffer bytes = new SafeBuffer(new byte[Header.BYTES]);
         header.writeTo(bytes, 0);
 
         assertThat(HEX.formatHex(bytes.byteArray()))
@@ -42,9 +42,8 @@ class ExtensionsTest {
     })
     void aCookieIsFoundOnlyAsAWholeEntry(String where, String entries, boolean found) {
         byte[] bytes = new byte[Header.BYTES];
-        new UnsafeBuffer(bytes).putBytes(32, HEX.parseHex(entries));
-        Extensions extensions =
-                new Header().readFrom(new UnsafeBuffer(bytes), 0).extensions();
+        new SafeBuffer(bytes).putBytes(32, HEX.parseHex(entries));
+        Extensions extensions = new Header().readFrom(new SafeBuffer(bytes), 0).extensions();
 
         assertThat(extensions.cookie()).as(where).isEqualTo(found ? COOKIE : null);
         assertThat(extensions.usedKey()).isEmpty();

@@ -2,8 +2,8 @@ package io.rds4j.transport.internal.wire;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import java.util.HexFormat;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -87,12 +87,12 @@ class HeaderTest {
 
     // Both work at an odd offset, as they must on a stream.
     private static Header decode(String hex) {
-        return new Header().readFrom(new UnsafeBuffer(HEX.parseHex("ee" + hex)), 1);
+        return new Header().readFrom(new SafeBuffer(HEX.parseHex("ee" + hex)), 1);
     }
 
     private static String encode(Header header) {
         byte[] bytes = new byte[1 + Header.BYTES];
-        header.writeTo(new UnsafeBuffer(bytes), 1);
+        header.writeTo(new SafeBuffer(bytes), 1);
         return HEX.formatHex(bytes, 1, bytes.length);
     }
 }

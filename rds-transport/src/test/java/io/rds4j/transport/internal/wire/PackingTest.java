@@ -3,9 +3,9 @@ package io.rds4j.transport.internal.wire;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import java.net.ProtocolException;
 import java.util.HexFormat;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PackingTest {
     @Test
     void aLengthIsBigEndian() {
-        UnsafeBuffer buffer = new UnsafeBuffer(new byte[5]);
+        SafeBuffer buffer = new SafeBuffer(new byte[5]);
 
         Packing.putLength(buffer, 1, 0x0102);
 
@@ -37,6 +37,6 @@ class PackingTest {
     }
 
     private static int count(String hex) throws ProtocolException {
-        return Packing.count(new UnsafeBuffer(HexFormat.of().parseHex("ee" + hex)), 1, hex.length() / 2);
+        return Packing.count(new SafeBuffer(HexFormat.of().parseHex("ee" + hex)), 1, hex.length() / 2);
     }
 }

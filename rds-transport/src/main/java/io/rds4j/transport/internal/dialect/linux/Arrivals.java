@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.dialect.linux;
 
 import io.rds4j.cong.internal.CongestionMap;
 import io.rds4j.stats.internal.Counter;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Inbound;
 import io.rds4j.transport.internal.core.Limits;
@@ -10,7 +11,6 @@ import io.rds4j.transport.internal.wire.Header;
 import java.lang.System.Logger.Level;
 import java.net.ProtocolException;
 import org.agrona.DirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -115,7 +115,7 @@ final class Arrivals {
         leftBytes -= length;
         if (leftBytes == 0) {
             if (key != null) {
-                deliver(new UnsafeBuffer(key), 0, key.length);
+                deliver(new SafeBuffer(key), 0, key.length);
             }
             complete();
         }

@@ -1,16 +1,16 @@
 package io.rds4j.transport.internal.dialect.linux;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.OutgoingFrame;
 import java.io.IOException;
 import org.agrona.DirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** Joins an address to itself. Linux's protocols cannot, as both ends would have the same name. */
 final class LoopLink implements Link {
     private static final int MESSAGES_PER_PASS = 256;
-    private static final DirectBuffer NOTHING = new UnsafeBuffer(new byte[0]);
+    private static final DirectBuffer NOTHING = new SafeBuffer(new byte[0]);
 
     private final LinuxConnection connection;
     private final OutgoingFrame message = new OutgoingFrame();

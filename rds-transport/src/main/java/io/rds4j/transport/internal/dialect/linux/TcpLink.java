@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.dialect.linux;
 
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.OutgoingFrame;
@@ -12,7 +13,6 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.agrona.BufferUtil;
 import org.agrona.DirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,7 +31,7 @@ final class TcpLink implements Link {
     private final Buffers shared;
     private final Counters counters;
 
-    private final UnsafeBuffer headerBytes = new UnsafeBuffer(new byte[Header.BYTES]);
+    private final SafeBuffer headerBytes = new SafeBuffer(new byte[Header.BYTES]);
     private final Header header = new Header();
     private int headerFill;
     private int payloadLeftBytes;
@@ -51,9 +51,9 @@ final class TcpLink implements Link {
     /** The working memory that a node's links share. */
     static final class Buffers {
         private final ByteBuffer readBytes = ByteBuffer.allocateDirect(READ_BYTES);
-        private final UnsafeBuffer readBuffer = new UnsafeBuffer(readBytes);
+        private final SafeBuffer readBuffer = new SafeBuffer(readBytes);
         private final ByteBuffer headerBytes = ByteBuffer.allocateDirect(BATCH_MESSAGES * Header.BYTES);
-        private final UnsafeBuffer headers = new UnsafeBuffer(headerBytes);
+        private final SafeBuffer headers = new SafeBuffer(headerBytes);
         private final ByteBuffer[] headerViews = new ByteBuffer[BATCH_MESSAGES];
         private final ByteBuffer[] gather = new ByteBuffer[2 * BATCH_MESSAGES];
 
@@ -191,7 +191,7 @@ final class TcpLink implements Link {
         if (heldBack == null || position > 0) {
             byte[] rest = new byte[end - position];
             bytes.getBytes(position, rest);
-            heldBack = new UnsafeBuffer(rest);
+            heldBack = new SafeBuffer(rest);
             stream.pauseReading(true);
         }
     }

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.fabric.shm;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -8,7 +9,6 @@ import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.util.UUID;
 import org.agrona.BufferUtil;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /**
  * A link's file, and its mapping. Numbers are in the host's byte order.
@@ -32,11 +32,11 @@ final class LinkMemory {
     private static final int CLAIM_STEP_BYTES = 32 * 1024;
 
     private final MappedByteBuffer mapping;
-    private final UnsafeBuffer memory;
+    private final SafeBuffer memory;
 
     private LinkMemory(MappedByteBuffer mapping) {
         this.mapping = mapping;
-        memory = new UnsafeBuffer(mapping);
+        memory = new SafeBuffer(mapping);
     }
 
     /** Makes an empty file an offer. That is the first page alone, so an offer to another host costs little. */

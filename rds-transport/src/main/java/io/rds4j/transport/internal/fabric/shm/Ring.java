@@ -1,7 +1,7 @@
 package io.rds4j.transport.internal.fabric.shm;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import org.agrona.BitUtil;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /**
  * Where one direction of a link lies in the file, and how its records look.
@@ -18,7 +18,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  * <p>This is not Agrona's {@code OneToOneRingBuffer}, which trusts the other process: it keeps both positions in the
  * shared memory, and follows a record's length without checking it against the end of the ring.
  */
-record Ring(UnsafeBuffer memory, int controlOffset, int recordsOffset) {
+record Ring(SafeBuffer memory, int controlOffset, int recordsOffset) {
     static final int BYTES = 512 * 1024;
     static final int LEAD_BYTES = Long.BYTES;
     static final long NO_RECORD = 0;

@@ -1,10 +1,10 @@
 package io.rds4j.transport.internal.fabric.shm;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.net.ProtocolException;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** Takes frames from a ring, and lends them where they lie. */
 final class RingReader {
@@ -18,7 +18,7 @@ final class RingReader {
     private static final int RELEASE_STEP_BYTES = Ring.BYTES / 8;
 
     private final Ring ring;
-    private final UnsafeBuffer memory;
+    private final SafeBuffer memory;
     private final SleepFlag writerFlag;
     private final Doorbell doorbell;
     private long position;

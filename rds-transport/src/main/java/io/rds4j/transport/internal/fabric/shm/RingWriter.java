@@ -1,15 +1,15 @@
 package io.rds4j.transport.internal.fabric.shm;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.fabric.PostedRequests;
 import io.rds4j.transport.internal.ring.WorkRequest;
 import io.rds4j.transport.internal.wire.Header;
 import java.net.ProtocolException;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** Copies posted requests into a ring. Those that find no room wait, in order, until the reader releases some. */
 final class RingWriter {
     private final Ring ring;
-    private final UnsafeBuffer memory;
+    private final SafeBuffer memory;
     private final SleepFlag readerFlag;
     private final Doorbell doorbell;
     private final PostedRequests posted;

@@ -1,12 +1,12 @@
 package io.rds4j.transport.internal.fabric.tcp;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteOrder;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** Cuts a stream into frames, in the node's shared read buffer. */
 final class FrameReader {
@@ -33,7 +33,7 @@ final class FrameReader {
         if (readBytes == 0) {
             return false;
         }
-        UnsafeBuffer buffer = shared.readBuffer;
+        SafeBuffer buffer = shared.readBuffer;
         int end = partialBytes + readBytes;
         int position = 0;
         while (end - position >= TcpQueuePair.PREFIX_BYTES) {

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.fabric.tcp;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.fabric.PostedRequests;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.ring.WorkRequest;
@@ -8,7 +9,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** Writes posted requests to a stream, all that are waiting in one gathering write. */
 final class FrameWriter {
@@ -44,7 +44,7 @@ final class FrameWriter {
     }
 
     private int gather(WorkRequest first, int frames) {
-        UnsafeBuffer staging = shared.staging;
+        SafeBuffer staging = shared.staging;
         int pieces = 0;
         int runStart = 0;
         int position = 0;

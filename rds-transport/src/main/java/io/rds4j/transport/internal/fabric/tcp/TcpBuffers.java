@@ -1,10 +1,10 @@
 package io.rds4j.transport.internal.fabric.tcp;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.agrona.BufferUtil;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +19,7 @@ public final class TcpBuffers {
     static final int INLINE_BYTES = 512;
 
     final ByteBuffer readBytes = ByteBuffer.allocateDirect(READ_BYTES);
-    final UnsafeBuffer readBuffer = new UnsafeBuffer(readBytes);
+    final SafeBuffer readBuffer = new SafeBuffer(readBytes);
 
     /** The link whose partial frame, if any, is at the start of the read buffer. */
     @Nullable
@@ -27,7 +27,7 @@ public final class TcpBuffers {
 
     private final ByteBuffer stagingBytes =
             ByteBuffer.allocateDirect(MAX_FRAMES_PER_WRITE * (TcpQueuePair.PREFIX_BYTES + Header.BYTES + INLINE_BYTES));
-    final UnsafeBuffer staging = new UnsafeBuffer(stagingBytes);
+    final SafeBuffer staging = new SafeBuffer(stagingBytes);
     final ByteBuffer[] stagingViews = new ByteBuffer[MAX_FRAMES_PER_WRITE];
     final ByteBuffer[] gather = new ByteBuffer[2 * MAX_FRAMES_PER_WRITE];
 

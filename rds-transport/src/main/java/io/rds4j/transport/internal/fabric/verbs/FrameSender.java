@@ -4,19 +4,19 @@ import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvSendWR;
 import com.ibm.disni.verbs.IbvSge;
 import com.ibm.disni.verbs.SVCPostSend;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.ring.WorkRequest;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedList;
 import java.util.List;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** Posts frames. Each gathers a header from registered memory of ours, and its payload from the slab where it lies. */
 final class FrameSender {
     private final Device device;
     private final Registration headerRegion;
-    private final UnsafeBuffer headers;
+    private final SafeBuffer headers;
     private final int headersOffset;
     private final SVCPostSend chain;
     private final long[] requestIds;
@@ -27,8 +27,7 @@ final class FrameSender {
     private long lastBorrowing = -1;
 
     @SuppressWarnings("JdkObsolete") // DiSNI takes only a LinkedList.
-    FrameSender(
-            IbvQP queuePair, Device device, Shape shape, Registration region, UnsafeBuffer memory, int headersOffset)
+    FrameSender(IbvQP queuePair, Device device, Shape shape, Registration region, SafeBuffer memory, int headersOffset)
             throws IOException {
         this.device = device;
         this.headerRegion = region;

@@ -4,12 +4,12 @@ import com.ibm.disni.verbs.IbvCompChannel;
 import com.ibm.disni.verbs.IbvContext;
 import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvQPInitAttr;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Set;
 import org.agrona.BufferUtil;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** What one connection holds on its device, made whole or not at all. */
 final class Queues {
@@ -64,7 +64,7 @@ final class Queues {
             queuePair = id.id.createQP(device.domain(), attributes);
             hardware.add(id.id::destroyQP);
 
-            UnsafeBuffer buffer = new UnsafeBuffer(memory);
+            SafeBuffer buffer = new SafeBuffer(memory);
             frames = new FrameSender(queuePair, device, shape, region, buffer, memory.capacity() - headerBytes);
             cleanup.add(frames::close);
             receives = new ReceiveBuffers(queuePair, shape, region, buffer);

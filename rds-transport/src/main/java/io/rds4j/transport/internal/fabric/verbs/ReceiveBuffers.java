@@ -4,6 +4,7 @@ import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvRecvWR;
 import com.ibm.disni.verbs.IbvSge;
 import com.ibm.disni.verbs.SVCPostRecv;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -11,7 +12,6 @@ import java.util.LinkedList;
 import java.util.List;
 import org.agrona.BitUtil;
 import org.agrona.DirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** The receive buffers of one queue pair. They are used and reposted in order, so each batch is prepared once. */
 final class ReceiveBuffers {
@@ -21,13 +21,13 @@ final class ReceiveBuffers {
 
     private final IbvQP queuePair;
     private final Registration region;
-    private final UnsafeBuffer memory;
+    private final SafeBuffer memory;
     private final int depth;
     private final int bufferBytes;
     private final List<SVCPostRecv> batches = new ArrayList<>();
     private int nextToPost;
 
-    ReceiveBuffers(IbvQP queuePair, Shape shape, Registration region, UnsafeBuffer memory) throws IOException {
+    ReceiveBuffers(IbvQP queuePair, Shape shape, Registration region, SafeBuffer memory) throws IOException {
         this.queuePair = queuePair;
         this.region = region;
         this.memory = memory;

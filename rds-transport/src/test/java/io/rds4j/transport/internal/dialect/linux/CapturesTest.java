@@ -3,12 +3,12 @@ package io.rds4j.transport.internal.dialect.linux;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.wire.Header;
 import java.net.InetAddress;
 import java.net.ProtocolException;
 import java.net.UnknownHostException;
 import java.util.HexFormat;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,7 +31,7 @@ class CapturesTest {
     void headersOverRoce(
             String frame, long sequence, long ack, int length, int from, int to, int flags, String fields) {
         String captured = fields + "00".repeat(16);
-        Header decoded = new Header().readFrom(new UnsafeBuffer(HEX.parseHex(captured)), 0);
+        Header decoded = new Header().readFrom(new SafeBuffer(HEX.parseHex(captured)), 0);
         Header built = new Header()
                 .sequence(sequence)
                 .ack(ack)
@@ -111,7 +111,7 @@ class CapturesTest {
 
     private static String encode(Header header) {
         byte[] bytes = new byte[Header.BYTES];
-        header.writeTo(new UnsafeBuffer(bytes), 0);
+        header.writeTo(new SafeBuffer(bytes), 0);
         return HEX.formatHex(bytes);
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
@@ -18,7 +19,6 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 
 /** The delivery timeout over TCP, in virtual time, with a kernel that keeps sending while its pongs stay away. */
@@ -118,7 +118,7 @@ class LatePongsTest {
     private void arrive(int sourcePort, int destinationPort) throws IOException {
         Header header = new Header().sequence(1).ports(sourcePort, destinationPort);
         assertThat(path.connection().admit(header)).isTrue();
-        path.connection().onFrame(header, new UnsafeBuffer(new byte[0]), 0, 0);
+        path.connection().onFrame(header, new SafeBuffer(new byte[0]), 0, 0);
         path.connection().requestTransmit();
         settle();
     }

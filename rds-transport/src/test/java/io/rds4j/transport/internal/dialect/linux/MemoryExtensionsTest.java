@@ -4,6 +4,7 @@ import static io.rds4j.transport.internal.ring.ScriptedAdapter.FIRST_KEY;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.stats.internal.Counter;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.core.Message;
 import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.remote.Keys;
@@ -18,7 +19,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 
 /** Remote memory at the moments that a real kernel cannot be made to hit. */
@@ -201,7 +201,7 @@ class MemoryExtensionsTest extends ScriptedRdma implements Operation.Listener {
     @Test
     void anotherHostsCookieAndAnEmptyOneAreDeniedUnposted() {
         for (byte[] key : List.of(Keys.encode(THEIRS, OWN.getAddress()), Keys.encode(Cookie.NONE, PEER.getAddress()))) {
-            UUID secret = Keys.secretAt(new UnsafeBuffer(key), 0);
+            UUID secret = Keys.secretAt(new SafeBuffer(key), 0);
             memory.start(endpoint, PEER, Operation.read(secret, 0, List.of(ByteBuffer.allocate(8)), this));
         }
         settle();
@@ -225,7 +225,7 @@ class MemoryExtensionsTest extends ScriptedRdma implements Operation.Listener {
     }
 
     private static UUID theirSecret() {
-        return Keys.secretAt(new UnsafeBuffer(Keys.encode(THEIRS, PEER.getAddress())), 0);
+        return Keys.secretAt(new SafeBuffer(Keys.encode(THEIRS, PEER.getAddress())), 0);
     }
 
     private static Header used(long sequence, int remoteKey) {

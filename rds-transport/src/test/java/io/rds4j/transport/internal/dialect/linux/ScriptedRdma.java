@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.dialect.linux;
 
 import io.rds4j.stats.internal.Counters;
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Engine;
@@ -27,7 +28,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.BeforeEach;
 
 /** A connection with one socket, over a queue pair whose other end the test plays. */
@@ -111,7 +111,7 @@ abstract class ScriptedRdma implements Host, Endpoint.Observer {
     /** Carries one frame at a time, and completes every send at once. */
     final class Scripted implements QueuePair, Attempt {
         final List<Header> received = new ArrayList<>();
-        private final UnsafeBuffer frame = new UnsafeBuffer(new byte[Header.BYTES + FRAME_BYTES]);
+        private final SafeBuffer frame = new SafeBuffer(new byte[Header.BYTES + FRAME_BYTES]);
         private final ArrayDeque<Long> completed = new ArrayDeque<>();
         private int frameLength;
         boolean closed;

@@ -4,6 +4,7 @@ import static io.rds4j.transport.internal.ring.QueuePairEnd.runUntil;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.fabric.TestStream;
@@ -15,7 +16,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -116,7 +116,7 @@ class TcpQueuePairTest extends QueuePairContract {
 
     private static ByteBuffer frame(int payloadBytes) {
         ByteBuffer frame = ByteBuffer.allocate(Integer.BYTES + Header.BYTES + payloadBytes);
-        new Header().length(payloadBytes).writeTo(new UnsafeBuffer(frame), Integer.BYTES);
+        new Header().length(payloadBytes).writeTo(new SafeBuffer(frame), Integer.BYTES);
         return frame.putInt(0, Header.BYTES + payloadBytes)
                 .put(Integer.BYTES + Header.BYTES, QueuePairEnd.payload(0, payloadBytes));
     }
