@@ -95,12 +95,6 @@ public final class SafeBuffer extends AbstractMutableDirectBuffer implements Ato
     }
 
     @Override
-    public short getShort(int index, ByteOrder order) {
-        short value = bytes.getShort(index);
-        return order == NATIVE ? value : Short.reverseBytes(value);
-    }
-
-    @Override
     public int getInt(int index) {
         return bytes.getInt(index);
     }

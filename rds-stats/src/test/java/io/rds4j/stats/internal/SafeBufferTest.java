@@ -59,7 +59,6 @@ class SafeBufferTest {
                 b -> run(() -> b.putLong(at + 1, value, BIG_ENDIAN)),
                 b -> List.of(b.getByte(at), b.getInt(at), b.getLong(at), b.getIntVolatile(at), b.getLongVolatile(at)),
                 b -> List.of(b.getInt(at + 1, BIG_ENDIAN), b.getLong(at + 1, BIG_ENDIAN), b.getLong(at, LITTLE_ENDIAN)),
-                b -> b.getShort(at + 1, BIG_ENDIAN),
                 b -> run(() -> b.putBytes(at + 2, b, at, 8)),
                 b -> run(() -> b.putLong(at, value)),
                 b -> run(() -> b.putInt(at + 1, half)),

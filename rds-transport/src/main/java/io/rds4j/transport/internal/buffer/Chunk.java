@@ -65,8 +65,7 @@ public class Chunk {
         if (source instanceof byte[] array) {
             buffer.putBytes(offset + position, array, sourceOffset, length);
         } else {
-            // The JDK's copy, unlike Agrona's, notices a buffer whose memory segment has been closed.
-            slab().bytes().put(offset + position, (ByteBuffer) source, sourceOffset, length);
+            buffer.putBytes(offset + position, (ByteBuffer) source, sourceOffset, length);
         }
     }
 

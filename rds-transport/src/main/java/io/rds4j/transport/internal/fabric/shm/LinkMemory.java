@@ -1,14 +1,13 @@
 package io.rds4j.transport.internal.fabric.shm;
 
 import io.rds4j.stats.internal.SafeBuffer;
+import io.rds4j.transport.internal.buffer.NativeMemory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.MappedByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.util.UUID;
-import org.agrona.BufferUtil;
 
 /**
  * A link's file, and its mapping. Numbers are in the host's byte order.
@@ -31,12 +30,12 @@ final class LinkMemory {
     private static final int CONTROL_OFFSET = 128;
     private static final int CLAIM_STEP_BYTES = 32 * 1024;
 
-    private final MappedByteBuffer mapping;
+    private final NativeMemory mapping;
     private final SafeBuffer memory;
 
-    private LinkMemory(MappedByteBuffer mapping) {
+    private LinkMemory(NativeMemory mapping) {
         this.mapping = mapping;
-        memory = new SafeBuffer(mapping);
+        memory = new SafeBuffer(mapping.bytes());
     }
 
     /** Makes an empty file an offer. That is the first page alone, so an offer to another host costs little. */
@@ -63,7 +62,7 @@ final class LinkMemory {
         if (file.size() != FILE_BYTES) {
             throw new IOException("the peer left the shared file at " + file.size() + " bytes, not " + FILE_BYTES);
         }
-        return new LinkMemory(file.map(FileChannel.MapMode.READ_WRITE, 0, FILE_BYTES));
+        return new LinkMemory(NativeMemory.map(file, FILE_BYTES));
     }
 
     /**
@@ -95,7 +94,7 @@ final class LinkMemory {
     /** Unmaps at once. Every view shares one buffer, so a stray access then fails a bounds check, not the JVM. */
     void unmap() {
         memory.wrap(new byte[0]);
-        BufferUtil.free(mapping);
+        mapping.free();
     }
 
     private static ByteBuffer firstPage(UUID proof) {
