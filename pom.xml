@@ -24,6 +24,7 @@
     <module>rds-cong</module>
     <module>rds-transport</module>
     <module>rds-api</module>
+    <module>rds-netty</module>
     <module>rds-tools</module>
     <module>samples</module>
     <module>benchmarks</module>
@@ -61,6 +62,11 @@
       <dependency>
         <groupId>io.rds4j</groupId>
         <artifactId>rds-api</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rds4j</groupId>
+        <artifactId>rds-netty</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
