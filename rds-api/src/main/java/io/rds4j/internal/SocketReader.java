@@ -5,7 +5,7 @@ import io.rds4j.DatagramHandler;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Message;
 import io.rds4j.transport.internal.core.ReceiveQueue;
-import io.rds4j.transport.internal.core.Waiters;
+import io.rds4j.transport.internal.queue.Waiters;
 import io.rds4j.transport.internal.runtime.Awaited;
 import io.rds4j.transport.internal.runtime.CallerWait;
 import io.rds4j.transport.internal.runtime.SpinPolicy;

@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.core;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Waiters;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.core;
 
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Signal;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Collection;

@@ -6,6 +6,9 @@ import io.rds4j.cong.internal.Budget;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.buffer.BufferPool;
+import io.rds4j.transport.internal.queue.Signal;
+import io.rds4j.transport.internal.queue.Signals;
+import io.rds4j.transport.internal.queue.Waiters;
 import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
@@ -15,12 +18,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
 import org.agrona.collections.Int2ObjectHashMap;
-import org.jctools.queues.varhandle.MpscUnboundedVarHandleArrayQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +45,7 @@ public final class Engine {
     private final Budget receiveBudget;
     private final Routes routes;
     private final Timers.Timer trimTimer;
-    private final Queue<Signal> signals = new MpscUnboundedVarHandleArrayQueue<>(256);
+    private final Signals signals = new Signals();
     private final Int2ObjectHashMap<List<Endpoint>> endpointsByPort = new Int2ObjectHashMap<>();
     private final Map<UUID, List<Connection>> connectionsByNode = new LinkedHashMap<>();
     private final List<Connection> polled = new ArrayList<>();
@@ -126,7 +127,7 @@ public final class Engine {
 
     /** A signal that runs {@code action} in the engine. */
     public Signal newSignal(Runnable action) {
-        return new Signal(signals, action);
+        return signals.newSignal(action);
     }
 
     /** Opens a socket. The host has made sure that the address is free. */
@@ -230,10 +231,7 @@ public final class Engine {
 
     /** Acts on the signals raised so far, and transmits what is ready. */
     public void flush() {
-        // Counted first: a sender that keeps pace with us must not keep us here.
-        for (int left = signals.isEmpty() ? 0 : signals.size(); left > 0; left--) {
-            signals.remove().run();
-        }
+        signals.run();
         for (Connection connection; (connection = transmitting.poll()) != null; ) {
             connection.transmit();
             connection.transmitting = false;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Waiters;
 import java.net.InetSocketAddress;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.core;
 
+import io.rds4j.transport.internal.queue.Signal;
 import java.lang.System.Logger.Level;
 
 /** What the engine asks of the world around it. */

@@ -4,6 +4,8 @@ import io.rds4j.cong.internal.Budget;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.buffer.BufferPool;
 import io.rds4j.transport.internal.buffer.SpinLock;
+import io.rds4j.transport.internal.queue.Signal;
+import io.rds4j.transport.internal.queue.Waiters;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rds4j.cong.internal.Budget;
 import io.rds4j.transport.internal.buffer.BufferPool;
 import io.rds4j.transport.internal.buffer.SpinLock;
+import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.wire.Packing;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;

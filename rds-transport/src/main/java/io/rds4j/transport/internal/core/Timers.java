@@ -1,14 +1,19 @@
 package io.rds4j.transport.internal.core;
 
-import java.util.Comparator;
-import java.util.PriorityQueue;
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** The engine's idea of the time, and what it wants to do later. Times count up from zero and never wrap. */
 public final class Timers {
     /** A deadline that does not come. */
     public static final long NEVER = Long.MAX_VALUE;
 
-    private final PriorityQueue<Timer> armed = new PriorityQueue<>(Comparator.comparingLong(Timer::deadlineNanos));
+    /** A binary heap whose timers know their place, so that among 10,000 a cancel is no search. */
+    private @Nullable Timer[] armed = new Timer[16];
+
+    private int count;
     private long nowNanos;
 
     public long nowNanos() {
@@ -22,22 +27,56 @@ public final class Timers {
 
     /** When {@link #runDue} next has work, or {@link #NEVER}. */
     public long nextDeadlineNanos() {
-        Timer first = armed.peek();
-        return first == null ? NEVER : first.deadlineNanos;
+        return count == 0 ? NEVER : at(0).deadlineNanos;
     }
 
-    /** Runs every timer whose time has come. */
+    /** Runs every timer whose time has come. One that runs out of heap is run again later, so it must allocate first. */
     public void runDue() {
         while (nextDeadlineNanos() <= nowNanos) {
-            Timer due = armed.remove();
-            due.deadlineNanos = NEVER;
-            due.action.run();
+            Timer due = at(0);
+            due.cancel();
+            try {
+                due.action.run();
+            } catch (OutOfMemoryError shortage) {
+                due.armWithin(Limits.MEMORY_RETRY_NANOS);
+                throw shortage;
+            }
         }
     }
 
     /** A timer that is not armed yet. */
     public Timer newTimer(Runnable action) {
+
         return new Timer(action);
+    }
+
+    private Timer at(int place) {
+        return requireNonNull(armed[place]);
+    }
+
+    /** Puts {@code timer} where it belongs, starting from a place that is free for it. */
+    private void settle(Timer timer, int start) {
+        int place = start;
+        while (place > 0 && at((place - 1) / 2).deadlineNanos > timer.deadlineNanos) {
+            place = swapIn((place - 1) / 2, place);
+        }
+        for (int child; (child = 2 * place + 1) < count; ) {
+            if (child + 1 < count && at(child + 1).deadlineNanos < at(child).deadlineNanos) {
+                child++;
+            }
+            if (at(child).deadlineNanos >= timer.deadlineNanos) {
+                break;
+            }
+            place = swapIn(child, place);
+        }
+        armed[place] = timer;
+        timer.place = place;
+    }
+
+    private int swapIn(int from, int to) {
+        armed[to] = at(from);
+        at(to).place = to;
+        return from;
     }
 
     /**
@@ -47,6 +86,7 @@ public final class Timers {
     public final class Timer {
         private final Runnable action;
         private long deadlineNanos = NEVER;
+        private int place;
 
         private Timer(Runnable action) {
             this.action = action;
@@ -55,9 +95,14 @@ public final class Timers {
         /** Makes sure that the action runs at {@code nanos} or before. */
         public void armBy(long nanos) {
             if (nanos < deadlineNanos) {
-                cancel();
+                if (deadlineNanos == NEVER) {
+                    if (count == armed.length) {
+                        armed = Arrays.copyOf(armed, 2 * count);
+                    }
+                    place = count++;
+                }
                 deadlineNanos = nanos;
-                armed.add(this);
+                settle(this, place);
             }
         }
 
@@ -68,13 +113,13 @@ public final class Timers {
 
         public void cancel() {
             if (deadlineNanos != NEVER) {
-                armed.remove(this);
+                Timer last = at(--count);
+                armed[count] = null;
                 deadlineNanos = NEVER;
+                if (last != this) {
+                    settle(last, place);
+                }
             }
-        }
-
-        private long deadlineNanos() {
-            return deadlineNanos;
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.rds4j.transport.internal.remote;
 
 import io.rds4j.stats.internal.SafeBuffer;
-import io.rds4j.transport.internal.core.Waiters;
+import io.rds4j.transport.internal.queue.Waiters;
 import java.nio.ByteBuffer;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;

@@ -6,7 +6,7 @@ import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Engine;
-import io.rds4j.transport.internal.core.Signal;
+import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.ring.Adapter;
 import java.io.IOException;
 import java.util.ArrayDeque;

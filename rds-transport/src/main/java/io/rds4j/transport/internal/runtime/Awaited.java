@@ -1,6 +1,6 @@
 package io.rds4j.transport.internal.runtime;
 
-import io.rds4j.transport.internal.core.Waiters;
+import io.rds4j.transport.internal.queue.Waiters;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 

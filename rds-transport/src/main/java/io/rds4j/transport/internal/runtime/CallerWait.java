@@ -2,7 +2,7 @@ package io.rds4j.transport.internal.runtime;
 
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Timers;
-import io.rds4j.transport.internal.core.Waiters;
+import io.rds4j.transport.internal.queue.Waiters;
 import java.util.ArrayDeque;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;

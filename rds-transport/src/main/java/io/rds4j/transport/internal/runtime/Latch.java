@@ -1,6 +1,6 @@
 package io.rds4j.transport.internal.runtime;
 
-import io.rds4j.transport.internal.core.Waiters;
+import io.rds4j.transport.internal.queue.Waiters;
 
 /** Something that happens once, in the turn, and that application threads may wait for. */
 public final class Latch implements Awaited {

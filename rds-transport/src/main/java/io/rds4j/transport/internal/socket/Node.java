@@ -17,6 +17,7 @@ import io.rds4j.transport.internal.runtime.CallerWait;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import io.rds4j.transport.internal.runtime.Latch;
 import io.rds4j.transport.internal.runtime.Poller;
+import io.rds4j.transport.internal.runtime.Workers;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.security.SecureRandom;
@@ -27,6 +28,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class Node {
     private static final AtomicInteger NODES_STARTED = new AtomicInteger();
 
+    private final Workers workers = new Workers();
     private final EventLog log = new EventLog();
     private final Poller poller = new Poller();
     private final StatsPublisher stats = new StatsPublisher(log);
@@ -65,6 +67,10 @@ public final class Node {
 
     public CallerWait blocker() {
         return blocker;
+    }
+
+    public Workers workers() {
+        return workers;
     }
 
     public EventLog log() {

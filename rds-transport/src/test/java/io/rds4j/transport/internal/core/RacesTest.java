@@ -5,10 +5,10 @@ import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.dialect.rds4j.Rds4jConnection;
 import io.rds4j.transport.internal.dialect.rds4j.ResumeState;
 import io.rds4j.transport.internal.queue.Peer;
+import io.rds4j.transport.internal.queue.Signal;
+import io.rds4j.transport.internal.queue.Signals;
 import java.util.List;
-import java.util.Queue;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.Validate;
 import org.junit.jupiter.api.Test;
@@ -58,10 +58,10 @@ class RacesTest {
     @Test
     void aSignalThatIsRaisedDuringItsActionRunsAgain() {
         Races.explore(() -> {
-            Queue<Signal> queue = new ConcurrentLinkedQueue<>();
+            Signals queue = new Signals();
             AtomicInteger published = new AtomicInteger();
             AtomicInteger seen = new AtomicInteger();
-            Signal signal = new Signal(queue, () -> seen.set(published.get()));
+            Signal signal = queue.newSignal(() -> seen.set(published.get()));
             Runnable publish = () -> {
                 published.incrementAndGet();
                 signal.raise();
@@ -85,17 +85,17 @@ class RacesTest {
         Races.explore(ReadWhilePausing.class);
     }
 
-    private static void runAll(Queue<Signal> queue) {
-        for (Signal signal; (signal = queue.poll()) != null; ) {
-            signal.run();
+    private static void runAll(Signals queue) {
+        while (!queue.isEmpty()) {
+            queue.run();
         }
     }
 
     public static final class AppendWhileTaking {
         private final LoneEngine lone = new LoneEngine(LoneEngine.limits(true), COUNTERS);
-        private final Queue<Signal> queue = new ConcurrentLinkedQueue<>();
+        private final Signals queue = new Signals();
         private final SendQueue backlog = new SendQueue(
-                lone.engine, lone.engine.bind(LoneEngine.ADDRESS, lone), new Signal(queue, this::takeWhileMoreIsLeft));
+                lone.engine, lone.engine.bind(LoneEngine.ADDRESS, lone), queue.newSignal(this::takeWhileMoreIsLeft));
         private int taken;
 
         public AppendWhileTaking() {

@@ -6,7 +6,7 @@ import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.LoneEngine;
 import io.rds4j.transport.internal.core.ScriptedStream;
-import io.rds4j.transport.internal.core.Signal;
+import io.rds4j.transport.internal.queue.Signal;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.SplittableRandom;

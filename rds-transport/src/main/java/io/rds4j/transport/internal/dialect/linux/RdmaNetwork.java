@@ -2,13 +2,13 @@ package io.rds4j.transport.internal.dialect.linux;
 
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Link;
-import io.rds4j.transport.internal.core.Signal;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.fabric.verbs.CmListener;
 import io.rds4j.transport.internal.fabric.verbs.Connecting;
 import io.rds4j.transport.internal.fabric.verbs.RejectedException;
 import io.rds4j.transport.internal.fabric.verbs.Shape;
 import io.rds4j.transport.internal.fabric.verbs.Verbs;
+import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.RingLink;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package io.rds4j.transport.internal.dialect.rds4j;
 
 import io.rds4j.transport.internal.core.Dial;
-import io.rds4j.transport.internal.core.Signal;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.queue.Signal;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
