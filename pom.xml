@@ -36,6 +36,9 @@
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <!-- Agrona 2 needs a JVM flag, so we ship with 1.x and use only what both have. -->
     <agrona.version>1.23.1</agrona.version>
+    <bouncycastle.version>1.87</bouncycastle.version>
+    <micrometer.version>1.16.9</micrometer.version>
+    <with.sources>false</with.sources>
     <errorprone.flags>-Xplugin:ErrorProne</errorprone.flags>
     <test.jvm.flags></test.jvm.flags>
     <excludedGroups>lab</excludedGroups>
@@ -111,7 +114,12 @@
       <dependency>
         <groupId>io.micrometer</groupId>
         <artifactId>micrometer-core</artifactId>
-        <version>1.16.9</version>
+        <version>${micrometer.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcpkix-jdk18on</artifactId>
+        <version>${bouncycastle.version}</version>
       </dependency>
       <dependency>
         <groupId>net.jqwik</groupId>
@@ -172,6 +180,12 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.14.1</version>
+          <configuration>
+            <compilerArgs>
+              <!-- Otherwise each shape of string concatenation generates classes, which slows a node's start. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -197,12 +211,39 @@
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
           <configuration>
+            <!-- Later steps rewrite the jars, and must not be given their own output. -->
+            <forceCreation>true</forceCreation>
             <archive>
               <manifestEntries>
                 <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
               </manifestEntries>
             </archive>
           </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-shade-plugin</artifactId>
+          <version>3.6.2</version>
+        </plugin>
+        <plugin>
+          <groupId>org.moditect</groupId>
+          <artifactId>moditect-maven-plugin</artifactId>
+          <version>1.3.0.Final</version>
+          <configuration>
+            <overwriteExistingFiles>true</overwriteExistingFiles>
+            <failOnWarning>false</failOnWarning>
+            <!-- For the parts that rds-api holds a copy of. As automatic modules they would clash with that copy. -->
+            <module>
+              <moduleInfoSource>module ${module.name} {}</moduleInfoSource>
+            </module>
+          </configuration>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>add-module-info</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
       </plugins>
     </pluginManagement>
@@ -227,7 +268,7 @@
         <excludedGroups>java21</excludedGroups>
       </properties>
     </profile>
-    <!-- Checks against the last release. It is not the default because it builds that from the git history. -->
+    <!-- mvn -Pcompatibility install. Not the default, since it needs the git history and the installed jars. -->
     <profile>
       <id>compatibility</id>
       <modules>
@@ -242,6 +283,9 @@
           <name>!quick</name>
         </property>
       </activation>
+      <properties>
+        <with.sources>true</with.sources>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -269,6 +313,7 @@
             <configuration>
               <showWarnings>true</showWarnings>
               <compilerArgs>
+                <arg>-XDstringConcat=inline</arg>
                 <arg>-Xlint:all,-processing</arg>
                 <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>

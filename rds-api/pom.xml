@@ -14,12 +14,24 @@
 
   <properties>
     <module.name>io.rds4j</module.name>
+    <excludePackageNames>io.rds4j.internal:io.rds4j.internal.*</excludePackageNames>
   </properties>
 
   <dependencies>
     <dependency>
       <groupId>io.rds4j</groupId>
       <artifactId>rds-transport</artifactId>
+    </dependency>
+    <!-- rds-transport needs it, and is folded into this jar. -->
+    <dependency>
+      <groupId>org.jctools</groupId>
+      <artifactId>jctools-core-jdk11</artifactId>
+    </dependency>
+    <!-- Reads PEM files. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
@@ -43,11 +55,10 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
     </dependency>
-    <!-- Makes certificates for the TLS tests. -->
     <dependency>
-      <groupId>org.bouncycastle</groupId>
-      <artifactId>bcpkix-jdk18on</artifactId>
-      <version>1.78.1</version>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>${micrometer.version}</version>
       <scope>test</scope>
     </dependency>
     <!-- Unmodified UDP libraries, which the drop-in tests run on our socket. -->
@@ -60,7 +71,7 @@
     <dependency>
       <groupId>org.bouncycastle</groupId>
       <artifactId>bctls-jdk18on</artifactId>
-      <version>1.78.1</version>
+      <version>${bouncycastle.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -73,25 +84,57 @@
 
   <build>
     <plugins>
+      <!--
+        The jar holds the whole library, with what it uses of Agrona under another name. So jlink takes it, although
+        Agrona has no module descriptor, and an application may bring any Agrona of its own.
+      -->
       <plugin>
-        <groupId>org.moditect</groupId>
-        <artifactId>moditect-maven-plugin</artifactId>
-        <version>1.2.2.Final</version>
+        <artifactId>maven-shade-plugin</artifactId>
         <executions>
           <execution>
-            <phase>package</phase>
             <goals>
-              <goal>add-module-info</goal>
+              <goal>shade</goal>
             </goals>
             <configuration>
-              <overwriteExistingFiles>true</overwriteExistingFiles>
-              <failOnWarning>false</failOnWarning>
-              <module>
-                <moduleInfoFile>src/main/module/module-info.java</moduleInfoFile>
-              </module>
+              <artifactSet>
+                <includes>io.rds4j:*,org.agrona:agrona</includes>
+              </artifactSet>
+              <relocations>
+                <relocation>
+                  <pattern>org.agrona</pattern>
+                  <shadedPattern>io.rds4j.internal.agrona</shadedPattern>
+                </relocation>
+              </relocations>
+              <minimizeJar>true</minimizeJar>
+              <filters>
+                <!-- All of it, because the rds command uses classes that the library does not. -->
+                <filter>
+                  <artifact>io.rds4j:*</artifact>
+                  <includes>**</includes>
+                </filter>
+                <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>META-INF/MANIFEST.MF,module-info.class</excludes>
+                </filter>
+              </filters>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
+              </transformers>
+              <createSourcesJar>${with.sources}</createSourcesJar>
+              <shadeSourcesContent>true</shadeSourcesContent>
+              <dependencyReducedPomLocation>${project.build.directory}/published-pom.xml</dependencyReducedPomLocation>
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.moditect</groupId>
+        <artifactId>moditect-maven-plugin</artifactId>
+        <configuration>
+          <module combine.self="override">
+            <moduleInfoFile>${project.basedir}/src/main/module/module-info.java</moduleInfoFile>
+          </module>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -14,7 +14,6 @@
 
   <properties>
     <module.name>io.rds4j.tools</module.name>
-    <maven.javadoc.skip>true</maven.javadoc.skip>
   </properties>
 
   <dependencies>
@@ -30,6 +29,12 @@
     <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
+    </dependency>
+    <!-- In the jar, so that the command takes PEM files. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <!-- In the jar, so that RDMA needs only libdisni.so. -->
     <dependency>
@@ -52,20 +57,29 @@
     <plugins>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
-        <version>3.6.0</version>
         <executions>
           <execution>
             <goals>
               <goal>shade</goal>
             </goals>
             <configuration>
-              <outputFile>${project.build.directory}/rds.jar</outputFile>
+              <finalName>rds</finalName>
+              <shadedArtifactAttached>true</shadedArtifactAttached>
+              <shadedClassifierName>all</shadedClassifierName>
+              <!-- The jar of rds-api holds these already. -->
+              <artifactSet>
+                <excludes>io.rds4j:rds-stats,io.rds4j:rds-cong,io.rds4j:rds-transport,org.agrona:agrona</excludes>
+              </artifactSet>
               <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>META-INF/*.SF</exclude>
+                    <exclude>META-INF/*.DSA</exclude>
+                    <exclude>META-INF/*.RSA</exclude>
+                    <exclude>META-INF/versions/*/OSGI-INF/**</exclude>
                     <exclude>META-INF/versions/*/module-info.class</exclude>
                     <exclude>module-info.class</exclude>
                   </excludes>
@@ -74,6 +88,9 @@
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                   <resource>META-INF/LICENSE.txt</resource>
+                </transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                  <resource>META-INF/LICENSE.md</resource>
                 </transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>io.rds4j.tools.internal.Rds</mainClass>

@@ -1,17 +1,17 @@
-/**
- * Added to the jar when it is packaged. The modules below this one are automatic, so that they can read Agrona under
- * either of its names, and DiSNI wherever it is. They cannot say what they need, so this does.
- */
+/** Added when the jar is packaged, since only then does it hold the whole library. */
 module io.rds4j {
-    requires io.rds4j.cong;
-    requires io.rds4j.stats;
-    requires io.rds4j.transport;
     requires jdk.unsupported;
     requires org.jctools.core.jdk11;
+    requires static disni;
     requires static java.management;
     requires static jdk.management;
     requires static micrometer.core;
+    requires static org.bouncycastle.pkix;
+    requires static org.bouncycastle.provider;
     requires static org.jspecify;
 
     exports io.rds4j;
+
+    // JMX calls the node's bean from a module that has no name.
+    opens io.rds4j.stats.internal;
 }
