@@ -102,6 +102,7 @@ class MetricsTest {
         Path unwritable = Path.of("/proc");
         RdsNode node = nodeWithItsFileIn(unwritable);
         sendOneFrom(node);
+        Await.until("the complaint", () -> nodes.log().messages().toString().contains("rds info will not see"));
         node.close();
 
         assertThat(node.stats().counter("datagrams_acknowledged")).isEqualTo(1);
@@ -138,7 +139,7 @@ class MetricsTest {
     void countersOutliveTheNodeAndItsFile() throws IOException {
         RdsNode node = nodeWithItsFileIn(directory);
         sendOneFrom(node);
-        assertThat(directory).isNotEmptyDirectory();
+        Await.until("the file", () -> directory.toFile().list().length == 1);
         node.close();
 
         assertThat(directory).isEmptyDirectory();
@@ -192,6 +193,7 @@ class MetricsTest {
             socket.send(ByteBuffer.allocate(1), socket.getLocalSocketAddress());
             socket.receive(ByteBuffer.allocate(1));
             File directory = new File(System.getProperty("rds4j.statsDirectory"));
+            Await.until("the file", () -> directory.list().length > 0);
             System.out.println("received " + RdsNode.shared().stats().counter("datagrams_received") + ", files "
                     + directory.list((parent, name) -> name.startsWith("rds4j-stats-")).length);
         }

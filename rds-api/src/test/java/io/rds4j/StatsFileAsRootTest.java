@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -43,10 +44,18 @@ class StatsFileAsRootTest {
             Path directory = Path.of(System.getProperty("rds4j.statsDirectory"));
             InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
             List<RdsSocket> sockets = new ArrayList<>();
-            fillIf(args[0].equals("before"), directory);
+            if (args[0].equals("before")) {
+                fill(directory);
+            }
             try (LogCapture log = LogCapture.of("io.rds4j");
                     RdsNode node = RdsNode.shared()) {
-                fillIf(args[0].equals("after"), directory);
+                if (args[0].equals("after")) {
+                    Await.until(
+                            "the file",
+                            () -> Stream.of(directory.toFile().listFiles())
+                                    .anyMatch(file -> file.length() > 32 * 1024));
+                    fill(directory);
+                }
                 // Enough rows to outgrow the pages that the file has.
                 while (sockets.size() < 2000) {
                     sockets.add(node.bind(anyPort));
@@ -60,11 +69,9 @@ class StatsFileAsRootTest {
             }
         }
 
-        private static void fillIf(boolean wanted, Path directory) throws IOException {
-            if (wanted) {
-                int bytes = (int) Files.getFileStore(directory).getUsableSpace();
-                Files.write(directory.resolve("filler"), new byte[bytes]);
-            }
+        private static void fill(Path directory) throws IOException {
+            int bytes = (int) Files.getFileStore(directory).getUsableSpace();
+            Files.write(directory.resolve("filler"), new byte[bytes]);
         }
     }
 }

@@ -2,16 +2,13 @@ package io.rds4j.internal;
 
 import io.rds4j.transport.internal.socket.Node;
 import java.lang.System.Logger.Level;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Gives a node its MXBean for as long as it is open. Starting JMX takes longer than starting a node, so unless it is
  * running already that is done in the background, and only for a node that outlives a short program.
  */
-final class JmxRegistration {
-    private static final long DELAY_NANOS = TimeUnit.SECONDS.toNanos(1);
-
+final class JmxRegistration implements Runnable {
     private final Node node;
     private @Nullable Runnable unregister;
     private boolean closed;
@@ -25,9 +22,9 @@ final class JmxRegistration {
             return;
         }
         if (NodeBean.isJmxRunning()) {
-            register();
+            run();
         } else {
-            node.runLater(DELAY_NANOS, this::register);
+            node.monitor().defer(this);
         }
     }
 
@@ -38,7 +35,9 @@ final class JmxRegistration {
         }
     }
 
-    private void register() {
+    /** Registers the bean. */
+    @Override
+    public void run() {
         try {
             NodeBean.startJmx(); // Outside the lock, so that a close does not wait for it.
             synchronized (this) {
@@ -46,6 +45,8 @@ final class JmxRegistration {
                     unregister = NodeBean.register(node);
                 }
             }
+        } catch (OutOfMemoryError shortage) {
+            node.monitor().defer(this);
         } catch (RuntimeException | LinkageError failure) {
             node.log().log(Level.WARNING, "This node has no MXBean, and works without: " + failure);
         }

@@ -142,11 +142,10 @@ public final class OpenNode {
 
     /** Drains but does not close, so that the application's own shutdown hooks can still send. */
     private void drainAtExit() {
-        transport.log().beginExit();
+        transport.monitor().beginExit();
         exiting = true;
         transport.loop().run(transport.engine()::beginExit);
         awaitLingers(List.copyOf(sockets));
-        transport.stats().withdraw();
     }
 
     private void awaitLingers(List<BoundSocket> lingering) {

@@ -5,28 +5,27 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.agrona.concurrent.AtomicBuffer;
-import org.agrona.concurrent.status.CountersManager;
 import org.agrona.concurrent.status.CountersReader;
 
 /** One node's counters, in Agrona's layout so that another process can read them from a mapped file. */
 public final class Counters {
     private static final Counter[] ALL = Counter.values();
 
-    private final AtomicBuffer values;
+    /** What a counter leaves behind when it moves. It stays negative whatever a latecomer adds. */
+    private static final long MOVED = Long.MIN_VALUE;
 
-    /** Counters that only this process can see. */
-    public Counters() {
-        values = new SafeBuffer(ByteBuffer.allocateDirect(ALL.length * CountersReader.COUNTER_LENGTH));
-    }
+    private volatile AtomicBuffer values =
+            new SafeBuffer(ByteBuffer.allocateDirect(ALL.length * CountersReader.COUNTER_LENGTH));
 
-    /** Counters allocated from {@code manager}, which has no others. Its own counter objects would need Unsafe. */
-    public Counters(CountersManager manager) {
-        values = manager.valuesBuffer();
+    /**
+     * Carries on in {@code target}, which holds Agrona's counter values in the order of {@link Counter}. It is called
+     * under the same condition as {@link #increment}. Other threads may go on adding and reading, and miss nothing.
+     */
+    public synchronized void moveTo(AtomicBuffer target) {
         for (Counter counter : ALL) {
-            if (CountersReader.counterOffset(manager.allocate(counter.label())) != offsetOf(counter)) {
-                throw new IllegalArgumentException("the manager has other counters");
-            }
+            target.putLong(offsetOf(counter), values.getAndSetLong(offsetOf(counter), MOVED));
         }
+        values = target;
     }
 
     /** Adds one. Not atomic: for counters that are only written by whoever runs the engine. */
@@ -41,12 +40,22 @@ public final class Counters {
 
     /** Adds {@code amount} to a counter that application threads write. */
     public void addAtomically(Counter counter, long amount) {
-        values.getAndAddLong(offsetOf(counter), amount);
+        if (values.getAndAddLong(offsetOf(counter), amount) < 0) {
+            synchronized (this) {
+                values.getAndAddLong(offsetOf(counter), amount);
+            }
+        }
     }
 
     /** The current value, from any thread. */
     public long get(Counter counter) {
-        return values.getLongVolatile(offsetOf(counter));
+        long value = values.getLongVolatile(offsetOf(counter));
+        if (value >= 0) {
+            return value;
+        }
+        synchronized (this) {
+            return values.getLongVolatile(offsetOf(counter));
+        }
     }
 
     /** Every value by label, in declaration order. */

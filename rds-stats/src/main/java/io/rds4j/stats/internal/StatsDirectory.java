@@ -11,18 +11,13 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.security.SecureRandom;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
 
 /**
  * One user's node files in a directory that anyone may write to. A lock tells a live node from a dead one: a process id
@@ -32,18 +27,14 @@ public final class StatsDirectory {
     /** The system property that names the directory. */
     public static final String PROPERTY = "rds4j.statsDirectory";
 
-    static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rw-------");
-
+    private static final String DEFAULT = "default";
     private static final String PREFIX = "rds4j-stats-";
 
     /** How long a file may stay empty, and so unlocked, while it is being created. */
-    private static final Duration CREATION_TIME = Duration.ofMinutes(1);
+    private static final long CREATION_SECONDS = 60;
 
     /** How coarse a process's start time can be. */
-    private static final Duration START_TIME_ERROR = Duration.ofSeconds(2);
-
-    private static final Optional<Instant> PROCESS_START =
-            ProcessHandle.current().info().startInstant();
+    private static final long START_TIME_ERROR_SECONDS = 2;
 
     private final Path path;
     private final UserPrincipal owner;
@@ -68,11 +59,24 @@ public final class StatsDirectory {
     /** Where every node of this JVM keeps its file. Memory is preferred: a disk's write-back can stall a counter. */
     public static Path configured() {
         Path memory = Path.of("/dev/shm");
-        String named = System.getProperty(PROPERTY);
-        if (named != null) {
-            return Path.of(named.strip());
+        String source = source();
+        if (!source.equals(DEFAULT)) {
+            return Path.of(System.getProperty(PROPERTY, System.getenv(source)).strip());
         }
         return Files.isDirectory(memory) ? memory : Path.of(System.getProperty("java.io.tmpdir"));
+    }
+
+    /** The property or variable that {@link #configured} follows, or {@code default}. */
+    public static String source() {
+        if (System.getProperty(PROPERTY) != null) {
+            return "-D" + PROPERTY;
+        }
+        for (String variable : List.of("RDS4J_STATS_DIRECTORY", "RDS4J_STATSDIRECTORY")) {
+            if (!System.getenv().getOrDefault(variable, "").isBlank()) {
+                return variable;
+            }
+        }
+        return DEFAULT;
     }
 
     /** Removes the files of dead nodes, and returns those of the live ones. */
@@ -113,7 +117,7 @@ public final class StatsDirectory {
             return false;
         }
         Instant modified = attributes.lastModifiedTime().toInstant();
-        if (attributes.size() == 0 && modified.isAfter(Instant.now().minus(CREATION_TIME))) {
+        if (attributes.size() == 0 && modified.isAfter(Instant.now().minusSeconds(CREATION_SECONDS))) {
             return false;
         }
         if (mayBeOfThisProcess(file, modified) || isLocked(file)) {
@@ -126,8 +130,10 @@ public final class StatsDirectory {
     /** Such a file is not tried: closing any descriptor of a file drops the lock that its process holds on it. */
     private static boolean mayBeOfThisProcess(Path file, Instant modified) {
         return isOfProcess(file, ProcessHandle.current().pid())
-                && PROCESS_START
-                        .map(start -> modified.isAfter(start.minus(START_TIME_ERROR)))
+                && ProcessHandle.current()
+                        .info()
+                        .startInstant()
+                        .map(start -> modified.isAfter(start.minusSeconds(START_TIME_ERROR_SECONDS)))
                         .orElse(true);
     }
 

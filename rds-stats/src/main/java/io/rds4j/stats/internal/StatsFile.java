@@ -9,7 +9,6 @@ import static java.util.Objects.requireNonNull;
 import java.io.File;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,13 +25,11 @@ public final class StatsFile implements AutoCloseable {
     /** What is left for links and other programs: this, or a quarter of a smaller file system. */
     private static final long RESERVE_BYTES = 16 * 1024 * 1024;
 
-    private static final int ATTEMPTS = 5;
-
     private final Layout layout = new Layout(Counter.values().length);
     private final Path path;
     private final FileChannel file;
     private final SafeBuffer header;
-    private final Counters counters;
+    private final SafeBuffer values;
     private long tablesExtent;
 
     private StatsFile(Path path, FileChannel file, long pid) throws IOException {
@@ -46,8 +43,11 @@ public final class StatsFile implements AutoCloseable {
         Layout.write(file, ByteBuffer.allocate(layout.metadataOffset()), 0);
         ByteBuffer mapping = file.map(FileChannel.MapMode.READ_WRITE, 0, layout.metadataOffset());
         ByteBuffer metadata = ByteBuffer.allocateDirect(layout.metadataBytes());
-        counters = new Counters(new CountersManager(
-                new SafeBuffer(metadata), new SafeBuffer(mapping, Layout.HEADER_BYTES, layout.valuesBytes())));
+        values = new SafeBuffer(mapping, Layout.HEADER_BYTES, layout.valuesBytes());
+        CountersManager labels = new CountersManager(new SafeBuffer(metadata), values);
+        for (Counter counter : Counter.values()) {
+            labels.allocate(counter.label());
+        }
         Layout.write(file, metadata, layout.metadataOffset());
         long nowMillis = System.currentTimeMillis();
         header = new SafeBuffer(mapping, 0, Layout.HEADER_BYTES);
@@ -56,37 +56,41 @@ public final class StatsFile implements AutoCloseable {
         header.putLong(Layout.PID_OFFSET, pid);
         header.putLong(Layout.STARTED_OFFSET, nowMillis);
         header.putLong(Layout.LAST_RAN_OFFSET, nowMillis);
-        header.putLongVolatile(0, Layout.MAGIC);
     }
 
-    /** Creates a file that only this user can open. The caller's interrupt flag is left as it would otherwise be. */
+    /** Creates a file that only this user can open. Readers pass it over until {@link #takeIn}. */
     public static StatsFile create(Path directory) throws IOException {
         File volume = directory.toFile();
         if (volume.getUsableSpace() < Math.min(RESERVE_BYTES, volume.getTotalSpace() / 4)) {
             throw new IOException("it is nearly full");
         }
-        boolean interrupted = false;
-        try {
-            for (int attempt = 1; ; attempt++) {
-                interrupted |= Thread.interrupted();
-                try {
-                    return createOnce(directory);
-                } catch (ClosedByInterruptException meanwhile) {
-                    if (attempt == ATTEMPTS) {
-                        throw meanwhile;
-                    }
-                }
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
+        return open(directory);
     }
 
-    /** They live in the file, and stay usable after {@link #close}: the mapping goes only when they are collected. */
-    public Counters counters() {
-        return counters;
+    /**
+     * Moves the counters into the file, on the terms of {@link Counters#moveTo}. They stay usable after {@link #close}:
+     * the mapping goes only when they move again or are collected.
+     */
+    public void takeIn(Counters counters) {
+        counters.moveTo(values);
+        header.putLongVolatile(0, Layout.MAGIC);
+    }
+
+    /** Whether readers can no longer find it. */
+    public boolean isRemoved() {
+        return !path.toFile().exists();
+    }
+
+    /**
+     * Has the JVM remove the file after the application's last shutdown hook. It remembers the name for ever, so this is
+     * for a JVM that has begun to exit.
+     */
+    public void removeAtExit() {
+        try {
+            path.toFile().deleteOnExit();
+        } catch (IllegalStateException | LinkageError hooksHaveEnded) {
+            close();
+        }
     }
 
     /** Shows readers that the node is not hung. It costs one store. */
@@ -133,7 +137,7 @@ public final class StatsFile implements AutoCloseable {
         }
     }
 
-    private static StatsFile createOnce(Path directory) throws IOException {
+    private static StatsFile open(Path directory) throws IOException {
         long pid = ProcessHandle.current().pid();
         Path path = directory.resolve(StatsDirectory.newName(pid));
         FileChannel file;
@@ -142,7 +146,7 @@ public final class StatsFile implements AutoCloseable {
             file = FileChannel.open(
                     path,
                     Set.of(CREATE_NEW, READ, WRITE),
-                    PosixFilePermissions.asFileAttribute(StatsDirectory.OWNER_ONLY));
+                    PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
         } catch (UnsupportedOperationException notPosix) {
             throw new IOException("its files cannot be made private to their owner", notPosix);
         }

@@ -10,6 +10,7 @@ import java.util.List;
  */
 public record Table(String name, List<String> columns, List<List<Object>> rows, int rowsLeftOut) {
     public static final String NODE = "node";
+    public static final String SETTINGS = "settings";
     public static final String SOCKETS = "sockets";
     public static final String CONNECTIONS = "connections";
     public static final String RECEIVE_QUEUES = "receiveQueues";

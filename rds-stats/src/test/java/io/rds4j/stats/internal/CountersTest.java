@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
-import org.agrona.concurrent.status.CountersManager;
 import org.agrona.concurrent.status.CountersReader;
 import org.junit.jupiter.api.Test;
 
@@ -44,16 +44,24 @@ class CountersTest {
     }
 
     @Test
-    void aReaderOfTheSameMemorySeesTheSameValues() {
-        int count = Counter.values().length;
-        SafeBuffer labels = new SafeBuffer(ByteBuffer.allocateDirect(count * CountersReader.METADATA_LENGTH));
-        SafeBuffer values = new SafeBuffer(ByteBuffer.allocateDirect(count * CountersReader.COUNTER_LENGTH));
-        Counters shared = new Counters(new CountersManager(labels, values));
-        shared.add(Counter.DIALS, 7);
+    void nothingIsMissedAndNothingFallsWhileTheyMove() {
+        AtomicBoolean moving = new AtomicBoolean(true);
+        CompletableFuture<Long> added = CompletableFuture.supplyAsync(() -> {
+            long count = 0;
+            while (moving.get()) {
+                counters.addAtomically(Counter.DATAGRAMS_SENT, 1);
+                assertThat(counters.get(Counter.DATAGRAMS_SENT)).isEqualTo(++count);
+            }
+            return count;
+        });
+        for (int moves = 0;
+                !added.isDone() && (moves < 1000 || counters.get(Counter.DATAGRAMS_SENT) < 100_000);
+                moves++) {
+            counters.moveTo(
+                    new SafeBuffer(ByteBuffer.allocateDirect(Counter.values().length * CountersReader.COUNTER_LENGTH)));
+        }
+        moving.set(false);
 
-        Map<String, Long> seen = new HashMap<>();
-        new CountersReader(labels, values).forEach((value, id, label) -> seen.put(label, value));
-
-        assertThat(seen).containsEntry("dials", 7L).isEqualTo(shared.snapshot());
+        assertThat(added.join()).isEqualTo(counters.get(Counter.DATAGRAMS_SENT));
     }
 }

@@ -16,7 +16,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -27,12 +26,14 @@ class StatsFileTest {
     @TempDir
     Path directory;
 
+    private final Counters counters = new Counters();
     private StatsFile file;
     private Path path;
 
     @BeforeEach
     void create() throws IOException {
         file = StatsFile.create(directory);
+        file.takeIn(counters);
         path = sweep().get(0);
     }
 
@@ -43,10 +44,8 @@ class StatsFileTest {
 
     @Test
     void aReaderSeesCountersAtOnceAndTablesOncePublished() throws IOException {
-        file.counters().add(Counter.DIALS, 7);
-        assertThat(read().counters())
-                .containsEntry("dials", 7L)
-                .isEqualTo(file.counters().snapshot());
+        counters.add(Counter.DIALS, 7);
+        assertThat(read().counters()).containsEntry("dials", 7L).isEqualTo(counters.snapshot());
         assertThat(read().pid()).isEqualTo(ProcessHandle.current().pid());
         assertThat(read().tables()).isEmpty();
 
@@ -100,23 +99,22 @@ class StatsFileTest {
 
     @Test
     void countersOutliveTheFile() throws IOException {
-        file.counters().increment(Counter.PROTOCOL_ERRORS);
+        counters.increment(Counter.PROTOCOL_ERRORS);
         file.close();
-        file.counters().increment(Counter.PROTOCOL_ERRORS);
+        counters.increment(Counter.PROTOCOL_ERRORS);
         file.markRunning();
         file.publish(List.of(randomTable(1)));
 
-        assertThat(file.counters().snapshot()).containsEntry("protocol_errors", 2L);
+        assertThat(counters.snapshot()).containsEntry("protocol_errors", 2L);
         assertThat(directory).isEmptyDirectory();
         assertThat(Reading.of(path)).isEmpty();
     }
 
     @Test
-    void anInterruptedThreadCanCreateAndCloseOneAndKeepsItsFlag() throws IOException {
-        Thread.currentThread().interrupt();
+    void anInterruptedThreadCanCloseOneAndKeepsItsFlag() throws IOException {
         StatsFile other = StatsFile.create(directory);
-        CompletableFuture.runAsync(() -> assertThat(directory.toFile().list()).hasSize(2))
-                .join();
+        assertThat(sweep()).hasSize(2);
+        Thread.currentThread().interrupt();
         other.close();
 
         assertThat(Thread.interrupted()).isTrue();

@@ -10,7 +10,7 @@ import java.util.UUID;
  *
  * @param destinations the addresses that are reached over it
  * @param pausedDestinations those whose readers have paused us
- * @param transport the present or last link's, by its name in the API; empty before the first
+ * @param transport the present or last link's, by its name in the API; {@code AUTO} before the first
  */
 public record ConnectionSnapshot(
         UUID peerNode,

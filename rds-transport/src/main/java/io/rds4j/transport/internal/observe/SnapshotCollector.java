@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.observe;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Engine;
@@ -9,20 +10,36 @@ import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Message;
 import io.rds4j.transport.internal.core.ReceiveQueue;
-import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.observe.ConnectionSnapshot.Unacknowledged;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** Copies the engine's state into a {@link NodeSnapshot}. No other class of this package reads the core. */
-public final class SnapshotCollector {
+final class SnapshotCollector {
     /** The engine is let go after this many rows, so that a large node's traffic is not held up. */
     private static final int ROWS_PER_SLICE = 16;
+
+    /** One of these moves when a row changes. The probes of an idle link move none. */
+    private static final Counter[] SIGNS_OF_CHANGE = {
+        Counter.MESSAGES_SENT,
+        Counter.MESSAGES_RECEIVED,
+        Counter.DATAGRAMS_ACKNOWLEDGED,
+        Counter.DATAGRAMS_UNDELIVERED,
+        Counter.PORTS_PAUSED,
+        Counter.CONGESTION_MAPS_SENT,
+        Counter.CONGESTION_MAPS_RECEIVED,
+        Counter.DIALS,
+        Counter.CONNECTIONS_OPENED,
+        Counter.CONNECTIONS_CLOSED,
+        Counter.LINKS_OPENED,
+        Counter.LINKS_LOST
+    };
 
     private static final Link.Usage NO_LINK = new Link.Usage(0, 0, 0);
 
@@ -30,14 +47,14 @@ public final class SnapshotCollector {
     private final EngineRunner runner;
     private final String name;
 
-    public SnapshotCollector(Engine engine, EngineRunner runner, String name) {
+    SnapshotCollector(Engine engine, EngineRunner runner, String name) {
         this.engine = engine;
         this.runner = runner;
         this.name = name;
     }
 
     /** To be called without the engine's lock. */
-    public NodeSnapshot collect() {
+    NodeSnapshot collect() {
         return new NodeSnapshot(
                 engine.nodeId(),
                 name,
@@ -47,6 +64,29 @@ public final class SnapshotCollector {
                 engine.limits().bufferBytes(),
                 runner.call(engine::endpoints).stream().map(this::collect).toList(),
                 inSlices(engine::connections, SnapshotCollector::of));
+    }
+
+    /** Differs from the last if a snapshot would. Its cost grows with the sockets, and not with the peers. */
+    long fingerprint() {
+        // A backlog grows and ages without moving any counter.
+        long hash = engine.sendBudget().usedBytes() > 0
+                ? runner.nowNanos()
+                : engine.receiveBudget().usedBytes();
+        for (Counter counter : SIGNS_OF_CHANGE) {
+            hash = 1_000_003 * hash + engine.counters().get(counter);
+        }
+        return 1_000_003 * hash
+                + inSlices(engine::endpoints, SnapshotCollector::fingerprintOf).hashCode();
+    }
+
+    private static int fingerprintOf(Endpoint endpoint) {
+        ReceiveQueue inbox = endpoint.inbox();
+        return Objects.hash(
+                endpoint.address(),
+                endpoint.sendLimitBytes(),
+                endpoint.flows().size(),
+                inbox.onlySource(),
+                inbox.limitBytes());
     }
 
     private SocketSnapshot collect(Endpoint endpoint) {
@@ -93,9 +133,7 @@ public final class SnapshotCollector {
                         .distinct()
                         .toList(),
                 connection.isUp(),
-                connection.transport() == TransportKind.AUTO
-                        ? ""
-                        : connection.transport().name(),
+                connection.transport().name(),
                 connection.transportReason(),
                 link.sendCredits(),
                 link.slotsInUse(),

@@ -4,11 +4,13 @@ import io.rds4j.stats.internal.Table;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 
 /** A snapshot as the tables that {@code rds info} shows. Scripts rely on the column names: add, never rename. */
 final class SnapshotTables {
-    private final Table node = table(Table.NODE, "Id SendBuffers ReceiveBuffers BufferLimit Name");
+    private final Table node = table(Table.NODE, "Id SendBuffers ReceiveBuffers BufferLimit Name CertExpires");
+    private final Table settings = table(Table.SETTINGS, "Name Value Source");
     private final Table sockets =
             table(Table.SOCKETS, "BoundAddr BPort ConnAddr CPort SndBuf RcvBuf Backlog Queued Congested");
     private final Table connections = table(
@@ -21,7 +23,7 @@ final class SnapshotTables {
 
     private SnapshotTables() {}
 
-    static List<Table> of(NodeSnapshot node) {
+    static List<Table> of(NodeSnapshot node, Configuration configuration) {
         SnapshotTables tables = new SnapshotTables();
         add(
                 tables.node,
@@ -29,11 +31,14 @@ final class SnapshotTables {
                 node.sendBufferBytes(),
                 node.receiveBufferBytes(),
                 node.bufferLimitBytes(),
-                node.name());
+                node.name(),
+                Objects.toString(configuration.certificateExpiry(), ""));
+        configuration.settings().forEach(each -> add(tables.settings, each.name(), each.value(), each.source()));
         node.sockets().forEach(tables::addSocket);
         node.connections().forEach(tables::addConnection);
         return List.of(
                 tables.node,
+                tables.settings,
                 tables.sockets,
                 tables.connections,
                 tables.receiveQueues,
@@ -76,7 +81,7 @@ final class SnapshotTables {
                 connection.nextSendSequence(),
                 connection.nextReceiveSequence(),
                 (connection.unacknowledged().isEmpty() ? "-" : "s") + (connection.up() ? "-C" : "c-"),
-                connection.transport(),
+                connection.transport().equals("AUTO") ? "" : connection.transport(),
                 connection.sendCredits(),
                 connection.slotsInUse(),
                 connection.slots(),

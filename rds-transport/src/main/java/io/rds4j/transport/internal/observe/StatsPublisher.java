@@ -1,164 +1,131 @@
 package io.rds4j.transport.internal.observe;
 
-import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.stats.internal.StatsDirectory;
 import io.rds4j.stats.internal.StatsFile;
-import io.rds4j.transport.internal.core.Endpoint;
-import io.rds4j.transport.internal.core.Engine;
-import io.rds4j.transport.internal.core.Timers;
-import io.rds4j.transport.internal.runtime.Callbacks;
+import io.rds4j.stats.internal.Table;
+import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
-import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a node's file up to date for {@code rds info}. Once a second the engine checks whether anything has changed, at
- * a cost that does not grow with its peers. Only then are the tables collected and written, on a borrowed thread.
+ * Keeps a file for {@code rds info} in place for as long as its node lives. Without one the node works all the same,
+ * with counters that only its own process can see. Only {@link #markRunning} may be called in the engine.
  */
-public final class StatsPublisher {
-    private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(1);
-
-    /** One of these moves when a table changes. The probes of an idle link move none. */
-    private static final Counter[] SIGNS_OF_CHANGE = {
-        Counter.MESSAGES_SENT,
-        Counter.MESSAGES_RECEIVED,
-        Counter.DATAGRAMS_ACKNOWLEDGED,
-        Counter.DATAGRAMS_UNDELIVERED,
-        Counter.PORTS_PAUSED,
-        Counter.CONGESTION_MAPS_SENT,
-        Counter.CONGESTION_MAPS_RECEIVED,
-        Counter.DIALS,
-        Counter.CONNECTIONS_OPENED,
-        Counter.CONNECTIONS_CLOSED,
-        Counter.LINKS_OPENED,
-        Counter.LINKS_LOST
-    };
-
+final class StatsPublisher {
     private static final AtomicReference<Path> LAST_SWEPT = new AtomicReference<>();
 
-    private final EventLog log;
     private final Path directory = StatsDirectory.configured();
-    private final @Nullable StatsFile file;
     private final Counters counters;
+    private final EngineRunner runner;
+    private final EventLog log;
+    private volatile @Nullable StatsFile file;
+    private boolean behind;
+    private boolean failing;
+    private boolean exiting;
+    private boolean closed;
 
-    /** Without a file the node works all the same, with counters that only its own process can see. */
-    public StatsPublisher(EventLog log) {
+    StatsPublisher(Counters counters, EngineRunner runner, EventLog log) {
+        this.counters = counters;
+        this.runner = runner;
         this.log = log;
-        StatsFile created = null;
-        try {
-            created = StatsFile.create(directory);
-        } catch (IOException | UnsupportedOperationException failure) {
-            logUnusable("will not see", failure);
-        }
-        file = created;
-        counters = created == null ? new Counters() : created.counters();
     }
 
-    /** Removes the file. The counters stay usable. */
-    public void withdraw() {
-        if (file != null) {
-            file.close();
+    void markRunning() {
+        StatsFile current = file;
+        if (current != null) {
+            current.markRunning();
         }
     }
 
-    public Counters counters() {
-        return counters;
-    }
-
-    /** To be called before the loop starts. */
-    public void start(Engine engine, SnapshotCollector collector) {
-        if (file != null) {
-            new Updates(file, engine, collector).start();
-        }
-    }
-
-    private void logUnusable(String consequence, Exception failure) {
-        log.log(
-                Level.INFO,
-                "rds info " + consequence + " this node, which cannot write to " + directory + " (" + failure
-                        + "): make room there, or set -D" + StatsDirectory.PROPERTY);
-    }
-
-    private final class Updates {
-        private final StatsFile file;
-        private final Engine engine;
-        private final SnapshotCollector collector;
-        private final Timers.Timer timer;
-        private final Executor background = new Callbacks();
-        private long lastFingerprint;
-        private volatile boolean publishing;
-        private volatile boolean failing;
-
-        Updates(StatsFile file, Engine engine, SnapshotCollector collector) {
-            this.file = file;
-            this.engine = engine;
-            this.collector = collector;
-            timer = engine.timers().newTimer(this::review);
-        }
-
-        void start() {
-            timer.armWithin(PERIOD_NANOS / 4);
-            if (!directory.equals(LAST_SWEPT.getAndSet(directory))) {
-                background.execute(this::sweep);
-            }
-        }
-
-        private void review() {
-            timer.armWithin(PERIOD_NANOS);
-            file.markRunning();
-            if (publishing) {
-                return;
-            }
-            long fingerprint = fingerprint();
-            // A paused backlog grows without moving any counter.
-            if (fingerprint != lastFingerprint || failing || engine.sendBudget().usedBytes() > 0) {
-                lastFingerprint = fingerprint;
-                publishing = true;
-                background.execute(this::publish);
-            }
-        }
-
-        private long fingerprint() {
-            long hash = 1 + engine.receiveBudget().usedBytes();
-            for (Counter counter : SIGNS_OF_CHANGE) {
-                hash = 1_000_003 * hash + counters.get(counter);
-            }
-            for (Endpoint endpoint : engine.endpoints()) {
-                hash = 1_000_003 * hash + endpoint.address().hashCode();
-                hash = 1_000_003 * hash + Objects.hashCode(endpoint.inbox().onlySource());
-                hash = 1_000_003 * hash + endpoint.sendLimitBytes();
-                hash = 1_000_003 * hash + endpoint.inbox().limitBytes();
-            }
-            return hash;
-        }
-
-        private void publish() {
+    /** Makes the file if there is none, as after a cleaner's visit, and tells whether it lacks the latest tables. */
+    synchronized boolean keepFile() {
+        StatsFile old = file;
+        if (!closed && (old == null || old.isRemoved())) {
             try {
-                file.publish(SnapshotTables.of(collector.collect()));
-                failing = false;
-            } catch (IOException failure) {
-                if (!failing) {
-                    logUnusable("shows old tables for", failure);
+                if (old != null) {
+                    Files.createDirectories(directory); // Cleaners take the directories that they have emptied, too.
                 }
-                failing = true;
-            } finally {
-                publishing = false;
+                replace(old, StatsFile.create(directory));
+            } catch (IOException | UnsupportedOperationException failure) {
+                onFailure("will not see", failure);
+                return false;
             }
         }
+        return behind;
+    }
 
-        private void sweep() {
+    synchronized void publish(List<Table> tables) {
+        StatsFile current = file;
+        if (current != null && !current.isRemoved()) {
+            behind = true;
             try {
-                file.sweep();
-            } catch (IOException ignored) {
-                // This node has closed already. The next one to start, or rds info, will sweep.
-                LAST_SWEPT.set(null);
+                current.publish(tables);
+                behind = false;
+                failing = false;
+                sweepOnce(current);
+            } catch (IOException failure) {
+                onFailure("shows old tables for", failure);
             }
         }
+    }
+
+    synchronized void beginExit() {
+        exiting = true;
+        StatsFile current = file;
+        if (current != null) {
+            current.removeAtExit();
+        }
+    }
+
+    synchronized void close() {
+        closed = true;
+        StatsFile current = file;
+        if (current != null) {
+            current.close();
+        }
+    }
+
+    private void replace(@Nullable StatsFile old, StatsFile fresh) {
+        try {
+            if (exiting) {
+                fresh.removeAtExit();
+            }
+            runner.run(() -> fresh.takeIn(counters));
+        } catch (OutOfMemoryError shortage) {
+            fresh.close();
+            throw shortage;
+        }
+        file = fresh;
+        behind = true;
+        if (old != null) {
+            old.close();
+        }
+    }
+
+    /** A directory is looked through by the first node of a process that uses it, and not by each. */
+    private void sweepOnce(StatsFile current) {
+        if (!directory.equals(LAST_SWEPT.getAndSet(directory))) {
+            try {
+                current.sweep();
+            } catch (IOException ignored) {
+                // The next process to start a node, or rds info, will sweep.
+            }
+        }
+    }
+
+    private void onFailure(String consequence, Exception failure) {
+        if (!failing) {
+            log.log(
+                    Level.INFO,
+                    "rds info " + consequence + " this node, which cannot write to " + directory + " (" + failure
+                            + "): make room there, or set -D" + StatsDirectory.PROPERTY);
+        }
+        failing = true;
     }
 }

@@ -9,10 +9,8 @@ import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
 import io.rds4j.transport.internal.dialect.rds4j.Rds4jDialect;
 import io.rds4j.transport.internal.observe.EventLog;
+import io.rds4j.transport.internal.observe.Monitor;
 import io.rds4j.transport.internal.observe.NodeSnapshot;
-import io.rds4j.transport.internal.observe.SnapshotCollector;
-import io.rds4j.transport.internal.observe.StatsPublisher;
-import io.rds4j.transport.internal.runtime.Callbacks;
 import io.rds4j.transport.internal.runtime.CallerWait;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import io.rds4j.transport.internal.runtime.Latch;
@@ -31,23 +29,21 @@ public final class Node {
     private final Workers workers = new Workers();
     private final EventLog log = new EventLog();
     private final Poller poller = new Poller();
-    private final StatsPublisher stats = new StatsPublisher(log);
     private final Engine engine;
     private final EngineRunner loop;
     private final CallerWait blocker;
     private final Dialect dialect;
-    private final SnapshotCollector snapshots;
+    private final Monitor monitor;
 
     /** Starts a node. */
     public Node(Settings settings) throws IOException {
-        engine = new Engine(settings.limits(), new EngineHost(), stats.counters(), new SecureRandom());
+        engine = new Engine(settings.limits(), new EngineHost(), new Counters(), new SecureRandom());
         loop = new EngineRunner(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
         blocker = new CallerWait(loop, engine, poller, settings.busyPoll());
         dialect = settings.transport().isLinux()
                 ? new LinuxDialect(engine, poller, settings)
                 : new Rds4jDialect(engine, poller, settings);
-        snapshots = new SnapshotCollector(engine, loop, settings.name());
-        stats.start(engine, snapshots);
+        monitor = new Monitor(engine, loop, log, settings.name());
         loop.start();
     }
 
@@ -88,17 +84,12 @@ public final class Node {
 
     /** The sockets and connections as they are now. */
     public NodeSnapshot snapshot() {
-        return snapshots.collect();
+        return monitor.snapshot();
     }
 
-    public StatsPublisher stats() {
-        return stats;
-    }
-
-    /** Runs {@code task} on a worker after a delay, unless the node has stopped by then. */
-    public void runLater(long delayNanos, Runnable task) {
-        loop.run(() ->
-                engine.timers().newTimer(() -> new Callbacks().execute(task)).armWithin(delayNanos));
+    /** What keeps the node visible from outside. */
+    public Monitor monitor() {
+        return monitor;
     }
 
     /** Drops every link, those in the making too. */
@@ -125,7 +116,7 @@ public final class Node {
             engine.pool().trim();
         });
         poller.shutDown();
-        stats.withdraw();
+        monitor.close();
     }
 
     private void dropLinks(String reason) {

@@ -1,0 +1,148 @@
+package io.rds4j.transport.internal.observe;
+
+import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.runtime.Callbacks;
+import io.rds4j.transport.internal.runtime.EngineRunner;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a node visible. Once a second a worker makes a round: it checks whether anything has changed, at a cost that
+ * does not grow with the peers, and only then collects a snapshot for the stats file and the subscribers. What one
+ * round cannot do, the next does. Thread-safe.
+ */
+public final class Monitor {
+    /** Nothing here is loaded or opened before this, so that a new JVM's first datagrams do not compete with it. */
+    private static final long FIRST_ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
+    private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final EventLog log;
+    private final SnapshotCollector collector;
+    private final StatsPublisher publisher;
+    private final Timers.Timer timer;
+    private final Executor worker = new Callbacks();
+    private final List<Consumer<NodeSnapshot>> subscribers = new CopyOnWriteArrayList<>();
+    private final Queue<Runnable> deferred = new ConcurrentLinkedQueue<>();
+    private volatile @Nullable Supplier<Configuration> configuration;
+    private volatile boolean inRound;
+
+    // The worker's own.
+    private int rounds;
+    private long shownFingerprint;
+    private @Nullable Configuration shownConfiguration;
+
+    /** To be made before the engine starts to run. */
+    public Monitor(Engine engine, EngineRunner runner, EventLog log, String name) {
+        this.log = log;
+        collector = new SnapshotCollector(engine, runner, name);
+        publisher = new StatsPublisher(engine.counters(), runner, log);
+        timer = engine.timers().newTimer(new Tick());
+        timer.armWithin(FIRST_ROUND_NANOS);
+    }
+
+    /** The sockets and connections as they are now. To be called without the engine's lock. */
+    public NodeSnapshot snapshot() {
+        return collector.collect();
+    }
+
+    /** Says where {@code rds info}'s settings come from. It is asked in every round, and may read files. */
+    public void describe(Supplier<Configuration> current) {
+        configuration = current;
+    }
+
+    /** Passes on each round's snapshot, and a last one when the node has closed. */
+    public void subscribe(Consumer<NodeSnapshot> subscriber) {
+        subscribers.add(subscriber);
+    }
+
+    /** Runs a slow task that a short program can do without, once the node has lived for a second. */
+    public void defer(Runnable task) {
+        deferred.add(task);
+    }
+
+    /** The JVM has begun to exit. The node stays visible to the end, and then leaves no file. */
+    public void beginExit() {
+        log.beginExit();
+        publisher.beginExit();
+    }
+
+    /** Removes the stats file of a node that has stopped. Snapshots can still be taken. */
+    public void close() {
+        publisher.close();
+        if (!subscribers.isEmpty()) {
+            worker.execute(() -> tellSubscribers(snapshot()));
+        }
+    }
+
+    private void makeRound() {
+        try {
+            if (rounds > 0 || !Descriptors.areExhausted()) {
+                rounds++;
+                log.catchUp();
+                showChanges();
+                startDeferred();
+            }
+        } catch (OutOfMemoryError shortage) {
+            // Nothing was marked as shown, so the next round does it.
+        } finally {
+            inRound = false;
+        }
+    }
+
+    private void showChanges() {
+        Supplier<Configuration> source = configuration;
+        Configuration current = source == null ? new Configuration(List.of(), null) : source.get();
+        long fingerprint = collector.fingerprint();
+        boolean fileIsBehind = publisher.keepFile();
+        if (fileIsBehind || fingerprint != shownFingerprint || !current.equals(shownConfiguration)) {
+            NodeSnapshot snapshot = snapshot();
+            publisher.publish(SnapshotTables.of(snapshot, current));
+            tellSubscribers(snapshot);
+            shownFingerprint = fingerprint;
+            shownConfiguration = current;
+        }
+    }
+
+    private void startDeferred() {
+        if (rounds > 1 && !deferred.isEmpty() && !Descriptors.areExhausted()) {
+            new Callbacks().execute(deferred.element()); // On a worker of its own, or it would hold up the rounds.
+            deferred.remove();
+        }
+    }
+
+    private void tellSubscribers(NodeSnapshot snapshot) {
+        for (Consumer<NodeSnapshot> subscriber : subscribers) {
+            try {
+                subscriber.accept(snapshot);
+            } catch (RuntimeException thrown) {
+                log.logError("A node's meters could not be updated", thrown);
+            }
+        }
+    }
+
+    /** Runs in the engine, so that a node whose engine is stuck shows as hung. */
+    private final class Tick implements Runnable {
+        @Override
+        public void run() {
+            timer.armWithin(PERIOD_NANOS);
+            publisher.markRunning();
+            if (!inRound) {
+                inRound = true;
+                try {
+                    worker.execute(Monitor.this::makeRound);
+                } catch (OutOfMemoryError noHeapOrNoThread) {
+                    inRound = false;
+                }
+            }
+        }
+    }
+}
