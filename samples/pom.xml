@@ -24,6 +24,12 @@
       <groupId>io.rds4j</groupId>
       <artifactId>rds-api</artifactId>
     </dependency>
+    <!-- Lets the samples run with -Drds4j.tls.certificate and the other PEM settings. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>io.rds4j</groupId>
       <artifactId>src-test-fixtures</artifactId>

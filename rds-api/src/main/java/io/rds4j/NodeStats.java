@@ -9,6 +9,11 @@ public interface NodeStats {
     /** The node's id, which its peers see as {@link Datagram#sourceNode}. */
     UUID nodeId();
 
+    /** What people call the node: see {@link RdsNode.Builder#name}. */
+    default String name() {
+        return nodeId().toString();
+    }
+
     /** Every counter by name. They only rise. */
     Map<String, Long> counters();
 

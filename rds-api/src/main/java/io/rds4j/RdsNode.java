@@ -5,11 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.rds4j.internal.Cleanup;
 import io.rds4j.internal.Durations;
 import io.rds4j.internal.FilteredPeer;
+import io.rds4j.internal.NodeDescription;
 import io.rds4j.internal.NodeNames;
-import io.rds4j.internal.NodeProperties;
 import io.rds4j.internal.OpenNode;
 import io.rds4j.internal.Ping;
 import io.rds4j.internal.StatsView;
+import io.rds4j.internal.SystemSettings;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Settings;
@@ -27,7 +28,10 @@ import java.net.SocketTimeoutException;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiPredicate;
@@ -45,24 +49,26 @@ public final class RdsNode implements AutoCloseable {
     private static @Nullable RdsNode shared;
 
     private final OpenNode node;
+    private final NodeDescription description;
 
-    private RdsNode(OpenNode node) {
+    private RdsNode(OpenNode node, NodeDescription description) {
         this.node = node;
+        this.description = description;
+        node.transport().monitor().describe(description);
         Cleanup.whenForgotten(this, node::closeInBackground);
     }
 
     /**
-     * The JVM's own node, which is set up from the {@code rds4j.*} system properties at first use. If it has been
-     * closed, this starts another.
+     * The JVM's own node, which is set up at first use from the {@linkplain Builder#systemSettings system properties and
+     * environment variables}. If it has been closed, this starts another.
      *
-     * @throws IllegalArgumentException if a property has a wrong value
+     * @throws IllegalArgumentException if a setting has a wrong value
      */
     public static RdsNode shared() {
         SHARED_LOCK.lock();
         try {
             if (shared == null || shared.node.isClosed()) {
-                shared = NodeProperties.applyTo(builder(), System.getProperties())
-                        .build();
+                shared = builder().systemSettings().build();
             }
             return shared;
         } finally {
@@ -70,7 +76,7 @@ public final class RdsNode implements AutoCloseable {
         }
     }
 
-    /** Starts from the defaults, whatever the system properties say. */
+    /** Starts from the defaults. System properties count only after {@link Builder#systemSettings}. */
     public static Builder builder() {
         return new Builder();
     }
@@ -129,17 +135,22 @@ public final class RdsNode implements AutoCloseable {
         node.close();
     }
 
+    NodeDescription description() {
+        return description;
+    }
+
     OpenNode internal() {
         return node;
     }
 
     /**
-     * The settings of a node. Each scalar one is also a system property of the shared node, under the same name:
-     * {@code -Drds4j.deliveryTimeout=2s}. A wrong value is an {@link IllegalArgumentException}.
+     * The settings of a node. Each scalar one is also a system property of the shared node, under the same name, and an
+     * environment variable: {@code -Drds4j.deliveryTimeout=2s} or {@code RDS4J_DELIVERY_TIMEOUT=2s}. A wrong value is an {@link IllegalArgumentException}.
      */
     public static final class Builder {
         private static final long MIB = 1024 * 1024;
 
+        private final Map<String, String> sources = new HashMap<>();
         private Transport transport = Transport.AUTO;
         private long deliveryTimeoutNanos = TimeUnit.SECONDS.toNanos(30);
         private long silenceTimeoutNanos = TimeUnit.SECONDS.toNanos(5);
@@ -151,13 +162,28 @@ public final class RdsNode implements AutoCloseable {
         private int maxDatagramBytes = (int) (16 * MIB);
         private int maxConnections = 32_768;
         private Path sharedMemoryDirectory = Path.of("/dev/shm");
+        private int rdmaTypeOfService;
         private AllowList allowList = AllowList.EVERYONE;
+        private List<String> allowedRanges = List.of();
         private @Nullable Supplier<SSLContext> tls;
         private @Nullable BiPredicate<InetAddress, List<X509Certificate>> peerFilter;
 
         private @Nullable String name;
 
         private Builder() {}
+
+        /**
+         * Applies the {@code rds4j.*} system properties and the {@code RDS4J_*} environment variables, as the shared node
+         * does. A property wins over a variable. Both win over earlier calls, and later calls win over both.
+         */
+        public Builder systemSettings() {
+            return systemSettings(System.getProperties(), System.getenv());
+        }
+
+        synchronized Builder systemSettings(Properties properties, Map<String, String> variables) {
+            sources.putAll(new SystemSettings(properties, variables).applyTo(this));
+            return this;
+        }
 
         /**
          * What people call the node, in {@code rds info} and at its peers. It need not be unique, and proves nothing.
@@ -167,13 +193,13 @@ public final class RdsNode implements AutoCloseable {
          */
         public synchronized Builder name(String name) {
             this.name = NodeNames.check(name);
-            return this;
+            return given("name");
         }
 
         /** What carries the links. The default is {@link Transport#AUTO}. */
         public synchronized Builder transport(Transport transport) {
             this.transport = requireNonNull(transport, "transport");
-            return this;
+            return given("transport");
         }
 
         /**
@@ -182,37 +208,37 @@ public final class RdsNode implements AutoCloseable {
          */
         public synchronized Builder deliveryTimeout(Duration timeout) {
             deliveryTimeoutNanos = Durations.toPeriodNanos(timeout, "deliveryTimeout");
-            return this;
+            return given("deliveryTimeout");
         }
 
         /** How long a link with a backlog may be silent before it is replaced. The default is 5 s. */
         public synchronized Builder silenceTimeout(Duration timeout) {
             silenceTimeoutNanos = Durations.toPeriodNanos(timeout, "silenceTimeout");
-            return this;
+            return given("silenceTimeout");
         }
 
         /** How long the set-up of a link may take. The default is 10 s. */
         public synchronized Builder handshakeTimeout(Duration timeout) {
             handshakeTimeoutNanos = Durations.toPeriodNanos(timeout, "handshakeTimeout");
-            return this;
+            return given("handshakeTimeout");
         }
 
         /** How long a close, or the JVM's exit, waits for what has been sent. The default is 5 s. */
         public synchronized Builder linger(Duration linger) {
             lingerNanos = Durations.toNanos(linger, "linger");
-            return this;
+            return given("linger");
         }
 
         /** What each new socket starts with: see {@link RdsSocket#setSendTimeout}. The default is zero, for none. */
         public synchronized Builder sendTimeout(Duration timeout) {
             sendTimeoutNanos = Durations.toTimeoutNanos(timeout, "sendTimeout");
-            return this;
+            return given("sendTimeout");
         }
 
         /** Whether waiting callers spin instead of sleeping, at the cost of a core each. The default is false. */
         public synchronized Builder busyPoll(boolean busyPoll) {
             this.busyPoll = busyPoll;
-            return this;
+            return given("busyPoll");
         }
 
         /**
@@ -221,7 +247,7 @@ public final class RdsNode implements AutoCloseable {
          */
         public synchronized Builder bufferBytes(long bytes) {
             bufferBytes = Math.max(MIB, requireAtLeast(1, bytes, "bufferBytes"));
-            return this;
+            return given("bufferBytes");
         }
 
         /**
@@ -231,30 +257,43 @@ public final class RdsNode implements AutoCloseable {
          */
         public synchronized Builder maxDatagramBytes(int bytes) {
             maxDatagramBytes = (int) requireAtLeast(Packing.ALONE_BYTES, bytes, "maxDatagramBytes");
-            return this;
+            return given("maxDatagramBytes");
         }
 
         /** How many connections to other nodes there may be. The default is 32,768. */
         public synchronized Builder maxConnections(int connections) {
             maxConnections = (int) requireAtLeast(1, connections, "maxConnections");
-            return this;
+            return given("maxConnections");
+        }
+
+        /**
+         * The type-of-service byte of the IP packets on RDMA links, which is four times the DSCP. Lossless RoCE networks
+         * sort traffic by it. It is from 0 to 255, and the default is 0.
+         */
+        public synchronized Builder rdmaTypeOfService(int typeOfService) {
+            if (typeOfService < 0 || typeOfService > 255) {
+                throw new IllegalArgumentException(
+                        "rdmaTypeOfService is " + typeOfService + ": it must be from 0 to 255");
+            }
+            rdmaTypeOfService = typeOfService;
+            return given("rdmaTypeOfService");
         }
 
         /** Where the files of {@link Transport#SHARED_MEMORY} are made. The default is {@code /dev/shm}. */
         public synchronized Builder sharedMemoryDirectory(Path directory) {
             sharedMemoryDirectory = requireNonNull(directory, "directory");
-            return this;
+            return given("sharedMemoryDirectory");
         }
 
         /**
          * Puts every link under mutual TLS 1.3, and so on TCP. The supplier is asked at each handshake, on a thread
          * that does no I/O: to rotate a certificate, have it return a new context and call {@link RdsNode#resetLinks}.
-         * The default is plain text. The properties {@code rds4j.tls.keyStore}, {@code keyStorePassword}, {@code
-         * trustStore} and {@code trustStorePassword} do the same with files.
+         * The default is plain text. The {@code rds4j.tls.*} {@linkplain #systemSettings system settings} do the same
+         * with PEM files or key stores.
          */
         public synchronized Builder tls(Supplier<SSLContext> contexts) {
             tls = requireNonNull(contexts, "contexts");
-            return this;
+            return given("tls");
         }
 
         /**
@@ -263,7 +302,8 @@ public final class RdsNode implements AutoCloseable {
          */
         public synchronized Builder allowList(String... ranges) {
             allowList = AllowList.of(List.of(ranges));
-            return this;
+            allowedRanges = List.of(ranges);
+            return given("allowList");
         }
 
         /**
@@ -273,11 +313,12 @@ public final class RdsNode implements AutoCloseable {
         public synchronized Builder peerFilter(Predicate<? super PeerIdentity> filter) {
             requireNonNull(filter, "filter");
             peerFilter = (address, certificates) -> filter.test(new FilteredPeer(address, certificates));
-            return this;
+            return given("peerFilter");
         }
 
         /**
-         * Starts the node. If a named transport lacks something, binding a socket says what.
+         * Starts the node. If a named transport lacks something, binding a socket says what. It logs a warning if the
+         * system settings ask for TLS or an allow list that the node does not have.
          *
          * @throws IllegalArgumentException if the transport cannot have the TLS or the peer filter that was set
          * @throws UncheckedIOException if the process is out of descriptors
@@ -304,8 +345,17 @@ public final class RdsNode implements AutoCloseable {
                     busyPoll,
                     sharedMemoryDirectory,
                     security,
-                    name != null ? name : NodeNames.ofThisProcess());
-            return new RdsNode(OpenNode.start(settings, lingerNanos, sendTimeoutNanos));
+                    name != null ? name : NodeNames.ofThisProcess(),
+                    rdmaTypeOfService);
+            SystemSettings.warnIfUnprotected(tls != null, !allowedRanges.isEmpty());
+            NodeDescription description =
+                    new NodeDescription(settings, lingerNanos, sendTimeoutNanos, allowedRanges, sources);
+            return new RdsNode(OpenNode.start(settings, lingerNanos, sendTimeoutNanos), description);
+        }
+
+        private Builder given(String setting) {
+            sources.put(setting, "builder");
+            return this;
         }
 
         private static long requireAtLeast(long least, long value, String name) {

@@ -4,20 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.fixtures.Ports;
-import io.rds4j.internal.NodeProperties;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.util.List;
-import java.util.Properties;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /** A mistake gets an error that names the cause and the remedy. */
 class BadArgumentsTest {
@@ -72,61 +67,5 @@ class BadArgumentsTest {
     @Test
     void anUnknownCounter() {
         assertThatThrownBy(() -> nodes.node().stats().counter("nope")).hasMessageContaining("datagrams_sent");
-    }
-
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            transport        | udp   | auto, tcp, shared-memory, rdma, linux-tcp, linux-rdma
-            deliveryTimeout  | 30    | ms, s, m or h
-            deliveryTimeout  | 0     | 1 ms or more
-            linger           | -1s   | such as 500ms
-            busyPoll         | yes   | true or false
-            bufferBytes      | lots  | such as 64m
-            maxDatagramBytes | 9g    | too large
-            maxDatagramBytes | 1k    | 16384 or more
-            maxConnections   | 0     | 1 or more
-            """)
-    void aWrongProperty(String name, String value, String remedy) {
-        assertThatThrownBy(() -> NodeProperties.applyTo(RdsNode.builder(), properties(name, value)))
-                .isInstanceOf(IllegalArgumentException.class)
-                .hasMessageContainingAll("-Drds4j." + name + "=" + value, remedy);
-    }
-
-    @Test
-    void aMisspeltAllowListIsAnError() {
-        assertThatThrownBy(() -> NodeProperties.applyTo(RdsNode.builder(), properties("allowlist", "10.0.0.0/8")))
-                .hasMessageContaining("rds4j.allowList");
-    }
-
-    @Test
-    void anUnknownPropertyIsAWarning() {
-        NodeProperties.applyTo(RdsNode.builder(), properties("lingr", "1s"));
-
-        assertThat(nodes.log().messages(Level.WARNING))
-                .singleElement()
-                .asString()
-                .contains("rds4j.lingr", "linger");
-    }
-
-    @Test
-    void propertyValuesIgnoreCaseAndTakeEitherDash() throws IOException {
-        Properties properties = properties("transport", "Shared_Memory");
-        properties.setProperty("rds4j.maxDatagramBytes", "16K");
-        RdsNode node = nodes.node(builder -> NodeProperties.applyTo(builder, properties));
-        RdsSocket socket = Nodes.bind(node);
-
-        Nodes.send(socket, Nodes.addressOf(socket), "x".repeat(16_384));
-        Nodes.receive(socket);
-
-        assertThat(node.stats().connections())
-                .allMatch(connection -> connection.transport() == Transport.SHARED_MEMORY);
-        assertThatThrownBy(() -> Nodes.send(socket, Nodes.addressOf(socket), "x".repeat(16_385)))
-                .hasMessageContaining("16384");
-    }
-
-    private static Properties properties(String name, String value) {
-        Properties properties = new Properties();
-        properties.setProperty("rds4j." + name, value);
-        return properties;
     }
 }

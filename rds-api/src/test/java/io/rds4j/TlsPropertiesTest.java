@@ -8,10 +8,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.rds4j.TlsAuthority.Credentials;
-import io.rds4j.internal.NodeProperties;
+import io.rds4j.fixtures.Await;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Properties;
 import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.BeforeEach;
@@ -59,17 +60,12 @@ class TlsPropertiesTest extends TlsTestSupport {
     }
 
     @Test
-    void aHalfWrittenFileOnlyDelaysTheHandshake() throws IOException {
+    void aHalfWrittenStoreLeavesTheOldOneInUseAndIsWarnedOf() throws IOException {
         RdsNode alice = configuredNode();
-        RdsSocket server = bind(tlsNode(SERVER));
-        byte[] whole = Files.readAllBytes(keys);
         Files.write(keys, new byte[0]);
 
-        Nodes.send(bind(alice), addressOf(server), "delayed");
-        assertCountedAndLogged(alice, keys + " cannot be used");
-        Files.write(keys, whole);
-
-        assertThat(Nodes.receive(server).text()).isEqualTo("delayed");
+        assertGetsThrough(bind(alice), bind(tlsNode(SERVER)));
+        Await.until("the warning", () -> nodes.log().messages().toString().contains(keys + " cannot be used"));
     }
 
     @Test
@@ -108,7 +104,7 @@ class TlsPropertiesTest extends TlsTestSupport {
         properties.clear();
         properties.setProperty("rds4j.tls.keystore", keys.toString());
 
-        assertError("may come: keyStore, ");
+        assertError("Did you mean -Drds4j.tls.keyStore?");
     }
 
     @Test
@@ -127,7 +123,7 @@ class TlsPropertiesTest extends TlsTestSupport {
     }
 
     private RdsNode configuredNode() {
-        return nodes.node(builder -> NodeProperties.applyTo(patient(builder), properties));
+        return nodes.node(builder -> patient(builder).systemSettings(properties, Map.of()));
     }
 
     private void assertError(String part) {

@@ -6,6 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /** What a node may be called, and what it is called if nobody says. */
 public final class NodeNames {
@@ -38,8 +40,13 @@ public final class NodeNames {
         }
     }
 
-    private static long processId() {
-        return ProcessHandle.current().pid();
+    /** {@code ProcessHandle} sets up a thread pool and spins a dozen classes, which the first socket would wait for. */
+    private static String processId() {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/self")).toString();
+        } catch (IOException notLinux) {
+            return String.valueOf(ProcessHandle.current().pid());
+        }
     }
 
     private static boolean isPrintable(String text) {

@@ -16,6 +16,7 @@ import java.util.UUID;
 /** A snapshot as the API's statistics. Records, so that they print and compare by what the API shows. */
 public record StatsView(
         UUID nodeId,
+        String name,
         Map<String, Long> counters,
         long sendBufferBytes,
         long receiveBufferBytes,
@@ -26,6 +27,7 @@ public record StatsView(
     public static NodeStats of(NodeSnapshot node) {
         return new StatsView(
                 node.id(),
+                node.name(),
                 node.counters(),
                 node.sendBufferBytes(),
                 node.receiveBufferBytes(),
@@ -54,7 +56,7 @@ public record StatsView(
                 connection.destinations(),
                 connection.pausedDestinations(),
                 connection.up(),
-                connection.transport().isEmpty() ? Transport.AUTO : Transport.valueOf(connection.transport()),
+                Transport.valueOf(connection.transport()),
                 connection.transportReason(),
                 connection.sendCredits(),
                 connection.slotsInUse(),

@@ -1,11 +1,10 @@
 package io.rds4j.tools.internal;
 
+import io.rds4j.internal.Quantities;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
-import java.util.Locale;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
@@ -13,41 +12,38 @@ import picocli.CommandLine.TypeConversionException;
 
 /** The values of the command line, spelt as Linux's tools spell them. */
 final class Converters {
-    private static final Pattern QUANTITY = Pattern.compile("(\\d{1,10}(?:\\.\\d{1,9})?)([a-z]*)");
-
     private Converters() {}
-
-    private static long quantity(String text, Map<String, Long> units, String form) {
-        Matcher matcher = QUANTITY.matcher(text.toLowerCase(Locale.ROOT));
-        Long unit = matcher.matches() ? units.get(matcher.group(2)) : null;
-        if (unit == null) {
-            throw new TypeConversionException("'" + text + "': use " + form);
-        }
-        return Math.round(Double.parseDouble(matcher.group(1)) * unit);
-    }
 
     /** A whole number from 0 up, or one with K, M or G. */
     static final class Amount implements ITypeConverter<Integer> {
-        private static final Map<String, Long> UNITS = Map.of("", 1L, "k", 1L << 10, "m", 1L << 20, "g", 1L << 30);
-
         @Override
         public Integer convert(String text) {
-            long amount = quantity(text, UNITS, "a number from 0 up, such as 100, 64K or 1M");
-            if (amount > Integer.MAX_VALUE) {
-                throw new TypeConversionException("'" + text + "': use less than 2G");
+            try {
+                return Quantities.smallBytes(text);
+            } catch (IllegalArgumentException wrong) {
+                throw new TypeConversionException(
+                        "'" + text + "': use a number from 0 up and less than 2G, such as 100, 64K or 1M");
             }
-            return (int) amount;
         }
     }
 
     /** Seconds, unless a unit follows. */
     static final class Interval implements ITypeConverter<Duration> {
-        private static final Map<String, Long> MICROS = Map.of("", 1_000_000L, "s", 1_000_000L, "ms", 1_000L, "us", 1L);
+        /** Short enough to add to a reading of the clock. */
+        private static final Duration LONGEST = Duration.ofNanos(Long.MAX_VALUE / 4);
 
         @Override
         public Duration convert(String text) {
-            long micros = quantity(text, MICROS, "seconds, or a number with s, ms or us, such as 200ms");
-            return Duration.ofNanos(Math.min(micros, Long.MAX_VALUE / 4000) * 1000);
+            try {
+                Duration interval = Quantities.duration(text.matches("[\\d.eE+-]+") ? text + "s" : text);
+                if (!interval.isNegative()) {
+                    return interval.compareTo(LONGEST) < 0 ? interval : LONGEST;
+                }
+            } catch (IllegalArgumentException wrong) {
+                // Its remedy does not mention plain seconds.
+            }
+            throw new TypeConversionException(
+                    "'" + text + "': use seconds, or a number with s, ms, msec, us or usec, such as 200ms");
         }
     }
 

@@ -51,6 +51,9 @@ final class InfoCommand implements Callable<Integer> {
     @Option(names = "-t", description = "Retransmit queues: the part of that which has been transmitted.")
     boolean retransmitQueues;
 
+    @Option(names = "--settings", description = "Settings, and where each came from. Passwords are left out.")
+    boolean settings;
+
     @Option(names = "--watch", description = "Refreshes every second, with each counter's rate.")
     boolean watch;
 
@@ -108,11 +111,12 @@ final class InfoCommand implements Callable<Integer> {
     }
 
     private boolean showsAll() {
-        return !(counters || sockets || connections || receiveQueues || sendQueues || retransmitQueues);
+        return !(counters || sockets || connections || receiveQueues || sendQueues || retransmitQueues || settings);
     }
 
     private Map<String, String> titlesByTable() {
         Map<String, String> titles = new LinkedHashMap<>();
+        addIf(settings, titles, Table.SETTINGS, "Settings");
         addIf(sockets, titles, Table.SOCKETS, "RDS Sockets");
         addIf(connections, titles, Table.CONNECTIONS, "RDS Connections");
         addIf(receiveQueues, titles, Table.RECEIVE_QUEUES, "Receive Message Queue");

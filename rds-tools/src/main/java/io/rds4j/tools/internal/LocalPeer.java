@@ -67,7 +67,7 @@ final class LocalPeer implements AutoCloseable {
             Properties properties = new Properties();
             properties.load(System.in);
             System.getProperties().putAll(properties);
-            serve(new InetSocketAddress(args[0], Integer.parseInt(args[1])), properties);
+            serve(new InetSocketAddress(args[0], Integer.parseInt(args[1])));
         } catch (IOException failure) {
             System.err.println("rds stress, the local peer: " + failure.getMessage());
             System.exit(1);
@@ -100,8 +100,8 @@ final class LocalPeer implements AutoCloseable {
         }
     }
 
-    private static void serve(InetSocketAddress address, Properties properties) throws IOException {
-        try (RdsNode node = NodeOptions.startNode(properties);
+    private static void serve(InetSocketAddress address) throws IOException {
+        try (RdsNode node = RdsNode.shared();
                 Control control = Control.accept(address, () -> {
                     System.out.write(LISTENING);
                     System.out.flush();

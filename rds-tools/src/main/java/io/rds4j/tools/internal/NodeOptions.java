@@ -1,9 +1,10 @@
 package io.rds4j.tools.internal;
 
 import io.rds4j.RdsNode;
-import io.rds4j.internal.NodeProperties;
+import io.rds4j.internal.SystemSettings;
 import java.util.Locale;
 import java.util.Properties;
+import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,10 @@ final class NodeOptions {
     @Option(names = "--verbose", description = "Also logs each link that comes up or goes down.")
     void setVerbose(boolean verbose) {
         if (verbose) {
-            LIBRARY_LOG.setLevel(Level.INFO);
+            LIBRARY_LOG.setLevel(Level.FINE);
+            for (Handler handler : Logger.getLogger("").getHandlers()) {
+                handler.setLevel(Level.FINE);
+            }
         }
     }
 
@@ -35,11 +39,19 @@ final class NodeOptions {
         LIBRARY_LOG.setLevel(Level.WARNING);
     }
 
-    static RdsNode startNode(Properties properties) {
-        return NodeProperties.applyTo(RdsNode.builder(), properties).build();
+    RdsNode startNode() {
+        RdsNode.Builder builder = RdsNode.builder().systemSettings();
+        if (transport != null) {
+            try {
+                builder.transport(SystemSettings.transport(transport));
+            } catch (IllegalArgumentException unknown) {
+                throw new IllegalArgumentException("--transport " + transport + ": " + unknown.getMessage(), unknown);
+            }
+        }
+        return builder.build();
     }
 
-    /** The system properties that a node of this command may need, with the flags applied. */
+    /** The system properties that a child process needs for its node, with the flags applied. */
     Properties properties() {
         Properties properties = new Properties();
         for (String name : System.getProperties().stringPropertyNames()) {
@@ -54,6 +66,7 @@ final class NodeOptions {
     }
 
     boolean speaksToLinux() {
-        return properties().getProperty(TRANSPORT, "").toLowerCase(Locale.ROOT).startsWith("linux");
+        String named = properties().getProperty(TRANSPORT, System.getenv().getOrDefault("RDS4J_TRANSPORT", ""));
+        return named.strip().toLowerCase(Locale.ROOT).startsWith("linux");
     }
 }

@@ -35,7 +35,7 @@ final class Output {
 
     /** Keeps words that came from a peer or a file from steering the terminal. */
     static String printable(Object text) {
-        return text.toString().replaceAll("\\p{Cc}", "?");
+        return text.toString().replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]", "?");
     }
 
     static String toJson(Object value) {

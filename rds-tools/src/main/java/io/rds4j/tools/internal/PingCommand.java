@@ -43,7 +43,7 @@ final class PingCommand implements Callable<Integer> {
     @Option(
             names = "-i",
             converter = Converters.Interval.class,
-            description = "From one ping to the next: seconds, or with ms or us. The default is 1.")
+            description = "From one ping to the next: seconds, or with ms, msec, us or usec. The default is 1.")
     Duration interval = Duration.ofSeconds(1);
 
     @Option(names = "-I", converter = Converters.Host.class, description = "The local address to ping from.")
@@ -78,7 +78,7 @@ final class PingCommand implements Callable<Integer> {
         InetSocketAddress peer =
                 target.getPort() == 0 ? new InetSocketAddress(target.getAddress(), ANY_LINUX_PORT) : target;
         try (Interruption ignored = new Interruption();
-                RdsNode node = NodeOptions.startNode(nodeOptions.properties())) {
+                RdsNode node = nodeOptions.startNode()) {
             try {
                 pingRepeatedly(node, peer);
             } catch (InterruptedException | InterruptedIOException byCtrlC) {

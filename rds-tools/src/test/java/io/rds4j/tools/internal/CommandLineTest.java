@@ -46,6 +46,12 @@ class CommandLineTest {
         assertThat(run.out()).contains("Usage: rds " + command, "--json");
     }
 
+    @ParameterizedTest
+    @CsvSource({"2, 2000000", ".5, 500000", "1e-3, 1000", "10ms, 10000", "10msec, 10000", "7us, 7", "2.5usec, 2"})
+    void anIntervalIsSpeltAsForLinuxsPing(String text, long micros) {
+        assertThat(new Converters.Interval().convert(text).toNanos() / 1000).isEqualTo(micros);
+    }
+
     @Test
     void jsonIsEscapedAndKeepsItsOrder() {
         assertThat(Output.toJson(Output.object("z", "a\"\\\né", "a", List.of(1L, 0.5, true))))

@@ -9,6 +9,7 @@ import java.nio.file.Path;
  * Everything that a node is built from, already checked.
  *
  * @param name what people call the node: printable text of at most 255 bytes in UTF-8
+ * @param rdmaTypeOfService from 0 to 255
  */
 public record Settings(
         Limits limits,
@@ -16,7 +17,8 @@ public record Settings(
         boolean busyPoll,
         Path sharedMemoryDirectory,
         Security security,
-        String name) {
+        String name,
+        int rdmaTypeOfService) {
     /** With TLS, {@code AUTO} becomes {@code TCP}, so no other fabric is ever made or offered. */
     public Settings {
         if (security.tls() != null) {

@@ -30,7 +30,7 @@ class LatePongsTest {
     private final Counters counters = new Counters();
     private final LoneEngine node = new LoneEngine(limits, counters);
     private final Settings settings = new Settings(
-            limits, TransportKind.LINUX_TCP, false, null, new Security(AllowList.EVERYONE, null, null), "test");
+            limits, TransportKind.LINUX_TCP, false, null, new Security(AllowList.EVERYONE, null, null), "test", 0);
     private final LinuxSupervisor path =
             new LinuxDialect(node.engine, null, settings).pathForCaller(new Ends(OWN.getAddress(), PEER.getAddress()));
     private final Endpoint endpoint = node.engine.bind(OWN, node);

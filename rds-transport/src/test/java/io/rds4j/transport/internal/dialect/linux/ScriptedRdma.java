@@ -48,7 +48,8 @@ abstract class ScriptedRdma implements Host, Endpoint.Observer {
                     false,
                     null,
                     new Security(AllowList.EVERYONE, null, null),
-                    "test"));
+                    "test",
+                    0));
     private final LinuxSupervisor path = dialect.pathForCaller(new Ends(OWN.getAddress(), PEER.getAddress()));
     final Endpoint endpoint = engine.bind(OWN, this);
     final ScriptedAdapter adapter = new ScriptedAdapter(RdmaNetwork.SHAPE.operationDepth());
