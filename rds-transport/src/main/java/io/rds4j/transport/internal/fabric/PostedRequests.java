@@ -54,5 +54,9 @@ public final class PostedRequests {
                 completions.onSent(request.id());
             }
         }
+        if (unwritten == 0) { // An idle link must not keep its send ring alive.
+            firstUnwritten = null;
+            firstUnreported = null;
+        }
     }
 }

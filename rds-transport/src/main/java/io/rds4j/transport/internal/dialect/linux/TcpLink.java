@@ -4,14 +4,14 @@ import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.buffer.Chunk;
+import io.rds4j.transport.internal.buffer.NativeMemory;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.OutgoingFrame;
+import io.rds4j.transport.internal.fabric.tcp.GatheringWrite;
 import io.rds4j.transport.internal.runtime.ChannelStream;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
-import org.agrona.BufferUtil;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +25,7 @@ final class TcpLink implements Link {
     private static final int BATCH_MESSAGES = 32;
     private static final int BATCH_BYTES = 256 * 1024;
     private static final int READ_BYTES = 64 * 1024;
+    private static final OutgoingFrame[] NO_BATCH = {};
 
     private final ChannelStream stream;
     private final LinuxConnection connection;
@@ -39,7 +40,9 @@ final class TcpLink implements Link {
     /** What was read behind a header that had to wait. */
     private @Nullable DirectBuffer heldBack;
 
-    private final OutgoingFrame[] batch = new OutgoingFrame[BATCH_MESSAGES];
+    /** Borrowed while there is something to write, so that an idle link has none. */
+    private OutgoingFrame[] batch = NO_BATCH;
+
     private int batched;
     private long batchBytes;
     private long writtenBytes;
@@ -50,20 +53,24 @@ final class TcpLink implements Link {
 
     /** The working memory that a node's links share. */
     static final class Buffers {
-        private final ByteBuffer readBytes = ByteBuffer.allocateDirect(READ_BYTES);
-        private final SafeBuffer readBuffer = new SafeBuffer(readBytes);
-        private final ByteBuffer headerBytes = ByteBuffer.allocateDirect(BATCH_MESSAGES * Header.BYTES);
-        private final SafeBuffer headers = new SafeBuffer(headerBytes);
-        private final ByteBuffer[] headerViews = new ByteBuffer[BATCH_MESSAGES];
-        private final ByteBuffer[] gather = new ByteBuffer[2 * BATCH_MESSAGES];
-
-        Buffers() {
-            Arrays.setAll(headerViews, i -> headerBytes.slice(i * Header.BYTES, Header.BYTES));
-        }
+        private final NativeMemory readMemory = NativeMemory.allocate(READ_BYTES);
+        private final SafeBuffer readBuffer = new SafeBuffer(readMemory.bytes());
+        private final GatheringWrite gather = new GatheringWrite(Header.BYTES);
+        private OutgoingFrame[] spareBatch = NO_BATCH;
 
         void free() {
-            BufferUtil.free(readBytes);
-            BufferUtil.free(headerBytes);
+            readMemory.free();
+            gather.free();
+        }
+
+        private OutgoingFrame[] takeBatch() {
+            OutgoingFrame[] batch = spareBatch;
+            if (batch.length == 0) {
+                batch = new OutgoingFrame[BATCH_MESSAGES];
+                Arrays.setAll(batch, i -> new OutgoingFrame());
+            }
+            spareBatch = NO_BATCH;
+            return batch;
         }
     }
 
@@ -72,7 +79,6 @@ final class TcpLink implements Link {
         this.connection = connection;
         this.shared = shared;
         this.counters = counters;
-        Arrays.setAll(batch, i -> new OutgoingFrame());
     }
 
     /** Completes what it is writing, closes our half, and reads until the peer closes the other. */
@@ -144,7 +150,7 @@ final class TcpLink implements Link {
             parse(heldBack, heldBack.capacity());
             return true;
         }
-        int bytes = stream.read(shared.readBytes.clear());
+        int bytes = stream.read(shared.readMemory.bytes().clear());
         if (bytes == 0 && ending != null) {
             throw ending;
         }
@@ -201,6 +207,7 @@ final class TcpLink implements Link {
     }
 
     private boolean fillBatch() {
+        batch = shared.takeBatch();
         try {
             while (!finishing
                     && batched < BATCH_MESSAGES
@@ -211,21 +218,22 @@ final class TcpLink implements Link {
         } catch (IOException noMemoryForTheMap) {
             onWriteFailed(noMemoryForTheMap);
         }
+        if (batched == 0) {
+            endBatch();
+        }
         return batched > 0 && ending == null;
     }
 
     private void write() {
-        int pieces = gather();
+        gather();
         try {
-            long bytes = stream.write(shared.gather, pieces);
+            long bytes = shared.gather.writeTo(stream, writtenBytes);
             if (bytes > 0 && writtenBytes > 0) {
                 connection.onPartialFrame(); // The peer has made room, so the link is slow and not silent.
             }
             writtenBytes += bytes;
         } catch (IOException failure) {
             onWriteFailed(failure);
-        } finally {
-            returnViews(pieces);
         }
         if (writtenBytes == batchBytes) {
             counters.increment(Counter.SEND_POSTS);
@@ -234,35 +242,16 @@ final class TcpLink implements Link {
         }
     }
 
-    private int gather() {
-        int pieces = 0;
+    private void gather() {
+        SafeBuffer headers = shared.gather.begin();
         for (int i = 0; i < batched; i++) {
             Header next = batch[i].header();
-            next.writeTo(shared.headers, i * Header.BYTES);
-            shared.gather[pieces++] = shared.headerViews[i].clear();
+            next.writeTo(headers, shared.gather.addLead());
             Chunk payload = batch[i].payload();
             if (payload != null && next.length() > 0) {
-                shared.gather[pieces++] = payload.slab().borrowView(payload.offset(), next.length());
+                shared.gather.addPayload(payload.slab(), payload.offset(), next.length());
             }
         }
-        long skipBytes = writtenBytes;
-        for (int i = 0; skipBytes > 0; i++) {
-            ByteBuffer piece = shared.gather[i];
-            int skipped = (int) Math.min(skipBytes, piece.remaining());
-            piece.position(piece.position() + skipped);
-            skipBytes -= skipped;
-        }
-        return pieces;
-    }
-
-    private void returnViews(int pieces) {
-        for (int i = 0; i < batched; i++) {
-            Chunk payload = batch[i].payload();
-            if (payload != null) {
-                payload.slab().returnViews();
-            }
-        }
-        Arrays.fill(shared.gather, 0, pieces, shared.headerBytes); // Or the array would keep freed slabs alive.
     }
 
     private void onWriteFailed(IOException failure) {
@@ -273,6 +262,10 @@ final class TcpLink implements Link {
     private void endBatch() {
         while (batched > 0) {
             batch[--batched].end();
+        }
+        if (batch.length > 0) {
+            shared.spareBatch = batch;
+            batch = NO_BATCH;
         }
         batchBytes = 0;
         writtenBytes = 0;

@@ -1,10 +1,8 @@
 package io.rds4j.transport.internal.fabric.tcp;
 
 import io.rds4j.stats.internal.SafeBuffer;
-import io.rds4j.transport.internal.wire.Header;
+import io.rds4j.transport.internal.buffer.NativeMemory;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
-import org.agrona.BufferUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,31 +11,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TcpBuffers {
     static final int READ_BYTES = 320 * 1024;
-    static final int MAX_FRAMES_PER_WRITE = 64;
 
-    /** A payload up to this size is copied behind its header, which is cheaper than another entry to gather. */
-    static final int INLINE_BYTES = 512;
-
-    final ByteBuffer readBytes = ByteBuffer.allocateDirect(READ_BYTES);
+    private final NativeMemory readMemory = NativeMemory.allocate(READ_BYTES);
+    final ByteBuffer readBytes = readMemory.bytes();
     final SafeBuffer readBuffer = new SafeBuffer(readBytes);
+    final GatheringWrite gather = new GatheringWrite(FrameWriter.LEAD_BYTES);
 
     /** The link whose partial frame, if any, is at the start of the read buffer. */
     @Nullable
     FrameReader reader;
 
-    private final ByteBuffer stagingBytes =
-            ByteBuffer.allocateDirect(MAX_FRAMES_PER_WRITE * (TcpQueuePair.PREFIX_BYTES + Header.BYTES + INLINE_BYTES));
-    final SafeBuffer staging = new SafeBuffer(stagingBytes);
-    final ByteBuffer[] stagingViews = new ByteBuffer[MAX_FRAMES_PER_WRITE];
-    final ByteBuffer[] gather = new ByteBuffer[2 * MAX_FRAMES_PER_WRITE];
-
-    public TcpBuffers() {
-        Arrays.setAll(stagingViews, i -> stagingBytes.duplicate());
-    }
-
     /** Frees the memory. Every link must be closed. */
     public void free() {
-        BufferUtil.free(readBytes);
-        BufferUtil.free(stagingBytes);
+        readMemory.free();
+        gather.free();
     }
 }

@@ -32,7 +32,7 @@ public final class TcpQueuePair implements QueuePair {
         this.depth = depth;
         this.frameBytes = frameBytes;
         reader = new FrameReader(stream, shared, Header.BYTES + frameBytes);
-        writer = new FrameWriter(stream, shared, posted);
+        writer = new FrameWriter(stream, shared.gather, posted);
     }
 
     @Override

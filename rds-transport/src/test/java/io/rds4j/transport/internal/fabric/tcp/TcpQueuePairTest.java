@@ -40,7 +40,7 @@ class TcpQueuePairTest extends QueuePairContract {
     void resumesShortWritesWhereverTheyStop(int bytesPerWrite) throws IOException {
         dialler.stream().limitWrites(bytesPerWrite);
         acceptor.stream().limitWrites(bytesPerWrite);
-        dialler.post(0, 5, TcpBuffers.INLINE_BYTES + 1, TcpBuffers.INLINE_BYTES, 0);
+        dialler.post(0, 5, GatheringWrite.INLINE_BYTES + 1, GatheringWrite.INLINE_BYTES, 0);
         dialler.post(1000);
         acceptor.post(900, 1);
 
