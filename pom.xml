@@ -385,6 +385,12 @@
     <!-- "mvn -Pmutation" shows that the tests of the credits and the ring bite. Reports: target/pit-reports. -->
     <profile>
       <id>mutation</id>
+      <properties>
+        <mutation.classes>io.rds4j.cong.internal.Credits,io.rds4j.transport.internal.ring.*</mutation.classes>
+        <mutation.tests>io.rds4j.cong.internal.Credits*Test,io.rds4j.transport.internal.ring.*Test</mutation.tests>
+        <mutation.threshold>90</mutation.threshold>
+        <sim.seeds>0-19</sim.seeds>
+      </properties>
       <build>
         <defaultGoal>process-test-classes</defaultGoal>
         <plugins>
@@ -401,20 +407,19 @@
             </dependencies>
             <configuration>
               <skip>${mutation.skip}</skip>
-              <targetClasses>
-                <class>io.rds4j.cong.internal.Credits</class>
-                <class>io.rds4j.transport.internal.ring.*</class>
-              </targetClasses>
-              <targetTests>
-                <test>io.rds4j.cong.internal.Credits*Test</test>
-                <test>io.rds4j.transport.internal.ring.*Test</test>
-              </targetTests>
-              <mutationThreshold>90</mutationThreshold>
-              <threads>1</threads>
+              <targetClasses>${mutation.classes}</targetClasses>
+              <targetTests>${mutation.tests}</targetTests>
+              <!-- These bring an agent or a JVM of their own, which would not see the mutant. -->
+              <excludedTestClasses>*Fuzz*,*Race*</excludedTestClasses>
+              <mutationThreshold>${mutation.threshold}</mutationThreshold>
+              <threads>2</threads>
               <outputFormats>HTML,CSV</outputFormats>
               <jvmArgs>
                 <!-- Shrinking takes long enough to pass for a hang. -->
                 <arg>-Djqwik.shrinking.default=OFF</arg>
+                <arg>-Dsim.seeds=${sim.seeds}</arg>
+                <!-- A mutant that allocates without end should die soon. -->
+                <arg>-Xmx1g</arg>
               </jvmArgs>
             </configuration>
             <executions>
@@ -428,6 +433,16 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- "mvn -Pmutation,core" does so for the whole protocol, with the simulation among the tests. It must follow. -->
+    <profile>
+      <id>core</id>
+      <properties>
+        <internal>io.rds4j.transport.internal</internal>
+        <mutation.classes>io.rds4j.cong.*,${internal}.ring.*,${internal}.core.*,${internal}.queue.*,${internal}.dialect.rds4j.Rds4jConnection*,${internal}.dialect.rds4j.Rds4jSupervisor*,${internal}.dialect.rds4j.ResumeState*</mutation.classes>
+        <mutation.tests>io.rds4j.cong.*Test,${internal}.ring.*Test,${internal}.core.*Test,${internal}.queue.*Test,${internal}.dialect.rds4j.*Test,${internal}.sim.*Test</mutation.tests>
+        <mutation.threshold>0</mutation.threshold>
+      </properties>
     </profile>
   </profiles>
 </project>

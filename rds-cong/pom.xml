@@ -23,6 +23,10 @@
       <artifactId>rds-stats</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>src-test-fixtures</artifactId>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
     </dependency>
