@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The IP addresses that a node talks to, whoever dials. Immutable. */
 public final class AllowList {
-    public static final AllowList EVERYONE = of(List.of("0.0.0.0/0", "::/0"));
+    /** It has no ranges, so that a node without a list parses nothing. */
+    public static final AllowList EVERYONE = new AllowList(List.of());
 
     private final List<Range> ranges;
 
@@ -28,8 +29,12 @@ public final class AllowList {
     }
 
     public boolean contains(InetAddress peer) {
-        byte[] address = peer.getAddress();
-        return ranges.stream().anyMatch(range -> range.contains(address));
+        for (Range range : ranges) {
+            if (range.contains(peer.getAddress())) {
+                return true;
+            }
+        }
+        return ranges.isEmpty();
     }
 
     /**

@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.security;
 
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.security.tls.PeerAlertException;
 import io.rds4j.transport.internal.security.tls.PlainTextException;
 import io.rds4j.transport.internal.wire.HandshakeCodec;
 import io.rds4j.transport.internal.wire.HandshakeMessage;
@@ -41,14 +42,14 @@ public final class HandshakeRejection extends IOException {
 
     /** Either end's, and an alert has said so already. */
     public static HandshakeRejection of(SSLException failure) {
-        String message = String.valueOf(failure.getMessage());
-        Throwable root = failure;
-        while (root.getCause() != null) {
+        Throwable root = failure.getCause();
+        while (root != null && root.getCause() != null) {
             root = root.getCause();
         }
-        String cause = message.contains(String.valueOf(root.getMessage())) ? "" : " (" + root + ")";
         return new HandshakeRejection(
-                "TLS failed: " + message + cause + CERTIFICATE_REMEDY, null, message.contains("Received fatal alert"));
+                "TLS failed: " + failure.getMessage() + (root == null ? "" : " (" + root + ")") + CERTIFICATE_REMEDY,
+                null,
+                failure instanceof PeerAlertException);
     }
 
     /** A peer without TLS is told in plain text, and so is one that is turned away before TLS begins. */

@@ -5,6 +5,7 @@ import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Host;
 import io.rds4j.transport.internal.dialect.Dialect;
+import io.rds4j.transport.internal.dialect.NameResolver;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
 import io.rds4j.transport.internal.dialect.rds4j.Rds4jDialect;
@@ -33,6 +34,7 @@ public final class Node {
     private final EngineRunner loop;
     private final CallerWait blocker;
     private final Dialect dialect;
+    private final NameResolver names;
     private final Monitor monitor;
 
     /** Starts a node. */
@@ -42,7 +44,8 @@ public final class Node {
         blocker = new CallerWait(loop, engine, poller, settings.busyPoll());
         dialect = settings.transport().isLinux()
                 ? new LinuxDialect(engine, poller, settings)
-                : new Rds4jDialect(engine, poller, settings);
+                : new Rds4jDialect(engine, poller, workers, settings);
+        names = new NameResolver(engine, settings.security().allowList(), workers, dialect);
         monitor = new Monitor(engine, loop, log, settings.name());
         loop.start();
     }
@@ -127,7 +130,11 @@ public final class Node {
     private final class EngineHost implements Host {
         @Override
         public void dial(Dial dial) {
-            dialect.dial(dial);
+            if (dial.address().isUnresolved()) {
+                names.dial(dial);
+            } else {
+                dialect.dial(dial);
+            }
         }
 
         @Override

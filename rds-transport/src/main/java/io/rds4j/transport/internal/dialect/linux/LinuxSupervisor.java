@@ -7,6 +7,7 @@ import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.dialect.LinkWatchdog;
 import io.rds4j.transport.internal.queue.Signal;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -36,10 +37,12 @@ final class LinuxSupervisor {
     private final Timers.Timer timer;
     private final Signal wakeSignal;
     private final Backoff backoff;
+    private final LinkWatchdog watchdog;
     private final List<Dial> dials = new ArrayList<>();
     private final ArrayDeque<Attempt> calls = new ArrayDeque<>(1);
     private @Nullable Attempt attempt;
     private boolean dialling;
+    private long patienceNanos;
     private long attemptDeadlineNanos;
     private long redialNanos = Timers.NEVER;
 
@@ -49,7 +52,6 @@ final class LinuxSupervisor {
     /** When to stop waiting for the link to end in good order. */
     private long finishDeadlineNanos = Timers.NEVER;
 
-    private long askedNanos;
     private boolean parting;
     private boolean forgotten;
 
@@ -62,6 +64,7 @@ final class LinuxSupervisor {
         timer = timers.newTimer(this::review);
         wakeSignal = engine.newSignal(this::onReady);
         backoff = new Backoff(engine);
+        watchdog = new LinkWatchdog(engine);
         connection = new LinuxConnection(engine, this, dialect.memory(), ends, expected);
         keepFor(limits.handshakeNanos());
         timer.armBy(expiryNanos);
@@ -182,21 +185,25 @@ final class LinuxSupervisor {
     }
 
     private void review() {
-        if (connection.isConfirmed()) {
-            for (Dial dial : takeDials()) {
-                dial.onAnswered(connection, dial.address().getPort());
-                dial.end(Dial.Outcome.ANSWERED);
-            }
-        }
-        if (connection.isUp()) {
-            watchLink();
-            return;
-        }
         try {
-            seekLink();
+            if (connection.isConfirmed()) {
+                endDials(Dial.Outcome.ANSWERED);
+            }
+            if (connection.isUp()) {
+                watchLink();
+            } else {
+                seekLink();
+            }
         } catch (IOException failure) {
             closeAttempt();
             onFailed(outcomeOf(failure));
+        } catch (RuntimeException | OutOfMemoryError thrown) {
+            reviewWithin(Limits.MEMORY_RETRY_NANOS);
+            closeAttempt();
+            if (thrown instanceof RuntimeException bug) {
+                engine.host().onInternalError(bug);
+                onFailed(Dial.Outcome.failed(bug.toString()));
+            }
         }
     }
 
@@ -219,7 +226,7 @@ final class LinuxSupervisor {
         } else {
             engine.counters().increment(Counter.HANDSHAKES_ABANDONED);
             throw new IOException("no link came about within "
-                    + TimeUnit.NANOSECONDS.toMillis(current.patienceNanos(limits))
+                    + TimeUnit.NANOSECONDS.toMillis(patienceNanos)
                     + " ms: each of the two hosts must be able to call the other, without NAT");
         }
     }
@@ -234,7 +241,11 @@ final class LinuxSupervisor {
         }
         if (next != null) {
             attempt = next;
-            attemptDeadlineNanos = timers.nowNanos() + next.patienceNanos(limits);
+            patienceNanos = next.patienceNanos(limits);
+            if (dialling && !dials.isEmpty()) {
+                patienceNanos = Math.min(patienceNanos, dials.get(0).patienceNanos());
+            }
+            attemptDeadlineNanos = timers.nowNanos() + patienceNanos;
         }
         return next;
     }
@@ -242,7 +253,7 @@ final class LinuxSupervisor {
     private void use(Link link) {
         attempt = null;
         redialNanos = Timers.NEVER;
-        askedNanos = timers.nowNanos();
+        watchdog.onAsked();
         connection.onLinkUp(link, dialect.transport());
         if (!calls.isEmpty()) {
             connection.makeWay();
@@ -256,22 +267,19 @@ final class LinuxSupervisor {
         onAwaitingPeer();
         if (connection.arrivals().isHeldBack()) {
             // It is we who are not listening, and the peer should not take us for dead either.
-            askedNanos = Math.min(askedNanos, heardNanos);
+            watchdog.excuse(heardNanos);
             finishDeadlineNanos = finishDeadlineNanos == Timers.NEVER ? Timers.NEVER : now + limits.silenceNanos();
             connection.repeatMap();
         } else if (now >= finishDeadlineNanos
                 && (now - heardNanos >= limits.silenceNanos()
                         || now - finishDeadlineNanos >= limits.deliveryTimeoutNanos())) {
             connection.dropLink("the peer did not close its end");
-        } else if (askedNanos > heardNanos) {
-            if (now - askedNanos >= limits.silenceNanos() - limits.heartbeatNanos()) {
-                engine.counters().increment(Counter.LINKS_SILENT);
-                connection.dropLink("the peer has been silent for too long");
-            }
+        } else if (watchdog.awaitsAnswer(heardNanos)) {
+            watchdog.enforce(connection, timer);
         } else if (parting && !connection.awaitsPong()) {
             connection.resetLink(CLOSING);
         } else if (connection.awaitsPeer()
-                ? now - askedNanos >= limits.heartbeatNanos()
+                ? now - watchdog.askedNanos() >= limits.heartbeatNanos()
                 : now - heardNanos >= limits.idleProbeNanos()) {
             ask();
         } else if (!connection.awaitsPeer() && finishDeadlineNanos == Timers.NEVER) {
@@ -281,8 +289,8 @@ final class LinuxSupervisor {
     }
 
     private void ask() {
-        if (askedNanos <= connection.lastHeardNanos()) {
-            askedNanos = timers.nowNanos();
+        if (!watchdog.awaitsAnswer(connection.lastHeardNanos())) {
+            watchdog.onAsked();
         }
         connection.sendBarrier();
         onAwaitingPeer();
@@ -292,7 +300,7 @@ final class LinuxSupervisor {
     private void onFailed(Dial.Outcome outcome) {
         redialNanos = dialect.network().mustRedial(ends) ? timers.nowNanos() + backoff.nextNanos() : Timers.NEVER;
         reviewWithin(0);
-        takeDials().forEach(dial -> dial.end(outcome));
+        endDials(outcome);
     }
 
     private void forget(String reason) {
@@ -306,10 +314,15 @@ final class LinuxSupervisor {
         }
     }
 
-    private List<Dial> takeDials() {
-        List<Dial> taken = List.copyOf(dials);
-        dials.clear();
-        return taken;
+    /** A dial leaves the list only once it has ended, so a throw strands none. */
+    private void endDials(Dial.Outcome outcome) {
+        for (Dial dial : List.copyOf(dials)) {
+            if (outcome.isAnswer()) {
+                dial.onAnswered(connection, dial.address().getPort());
+            }
+            dial.end(outcome);
+            dials.remove(dial);
+        }
     }
 
     /** A kernel starts to send as soon as TCP is established, and never sends that again. */

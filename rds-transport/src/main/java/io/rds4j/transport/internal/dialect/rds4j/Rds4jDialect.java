@@ -10,16 +10,12 @@ import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.runtime.ChannelStream;
 import io.rds4j.transport.internal.runtime.Listener;
 import io.rds4j.transport.internal.runtime.Poller;
-import io.rds4j.transport.internal.runtime.Threads;
+import io.rds4j.transport.internal.runtime.Workers;
 import io.rds4j.transport.internal.security.Gate;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.security.SecureRandom;
-import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 
 /** Our own way to find a peer: a socket's port is a listening TCP port, and every link starts with a handshake there. */
 public final class Rds4jDialect implements Dialect, Listener.Handler, LinkSetups.Connector {
@@ -42,11 +38,11 @@ public final class Rds4jDialect implements Dialect, Listener.Handler, LinkSetups
         }
     }
 
-    public Rds4jDialect(Engine engine, Poller poller, Settings settings) {
+    public Rds4jDialect(Engine engine, Poller poller, Workers workers, Settings settings) {
         this.engine = engine;
         this.poller = poller;
         fabrics = new HostFabrics(engine, settings);
-        gate = new Gate(settings.security(), newPool(), newPool());
+        gate = new Gate(settings.security(), workers.lane(Gate.THREADS), workers.lane(Gate.THREADS));
         setups = new LinkSetups(engine, fabrics, gate, this);
         memory = Memory.serve(engine, new SecureRandom(), settings.transport() == TransportKind.RDMA);
     }
@@ -96,17 +92,5 @@ public final class Rds4jDialect implements Dialect, Listener.Handler, LinkSetups
     public void close() {
         fabrics.close();
         gate.close();
-    }
-
-    private static Executor newPool() {
-        ThreadPoolExecutor pool = new ThreadPoolExecutor(
-                Gate.THREADS,
-                Gate.THREADS,
-                5,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
-                task -> Threads.newDaemon("rds4j-handshakes", task));
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
     }
 }

@@ -2,12 +2,12 @@ package io.rds4j.transport.internal.dialect.rds4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Backoff;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Route;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.dialect.LinkWatchdog;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -23,9 +23,9 @@ final class Rds4jSupervisor {
     private final Timers timers;
     private final Timers.Timer timer;
     private final Backoff backoff;
+    private final LinkWatchdog watchdog;
     private final boolean opener;
     private long usedNanos;
-    private long probedNanos = -1;
 
     /** When to forget the connection, while it has no link or is parting. */
     private long expiryNanos;
@@ -40,6 +40,7 @@ final class Rds4jSupervisor {
         timers = engine.timers();
         timer = timers.newTimer(this::review);
         backoff = new Backoff(engine);
+        watchdog = new LinkWatchdog(engine);
         opener = connection.identity().opening() != null;
         usedNanos = timers.nowNanos();
         expiryNanos = usedNanos + limits.retentionNanos();
@@ -47,7 +48,6 @@ final class Rds4jSupervisor {
     }
 
     void onLinkUp() {
-        probedNanos = -1;
         onAwaitingPeer();
     }
 
@@ -104,21 +104,15 @@ final class Rds4jSupervisor {
         if (connection.inbound.isUnderWay() && now - usedNanos >= limits.retentionNanos()) {
             // It still answers probes, but it holds memory for a message that it does not finish.
             connection.dropLink("the peer stopped in the middle of a message");
-        } else if (probedNanos > connection.heardNanos()) {
-            long silentNanos = probedNanos + limits.silenceNanos() - limits.heartbeatNanos();
-            if (now < silentNanos) {
-                timer.armBy(silentNanos);
-            } else {
-                engine.counters().increment(Counter.LINKS_SILENT);
-                connection.dropLink("the peer has been silent for too long");
-            }
+        } else if (watchdog.awaitsAnswer(connection.heardNanos())) {
+            watchdog.enforce(connection, timer);
         } else if (isSpare() && now - usedNanos >= Limits.IDLE_NANOS) {
             engine.host().log(Level.INFO, "Link to " + connection + " is down: it is idle, and no longer needed");
             connection.shutDown();
         } else if (now < nextProbeNanos()) {
             timer.armBy(nextProbeNanos());
         } else {
-            probedNanos = now;
+            watchdog.onAsked();
             connection.requestAck();
             timer.armWithin(limits.heartbeatNanos());
         }

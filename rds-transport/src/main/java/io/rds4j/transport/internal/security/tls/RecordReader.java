@@ -14,11 +14,8 @@ import org.jspecify.annotations.Nullable;
 final class RecordReader {
     private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
-    /**
-     * Session tickets, each of which the JDK keeps, and key updates. An honest peer sends this many in terabytes, and
-     * loses nothing when its link is replaced.
-     */
-    private static final int MAX_EMPTY_RECORDS = 256;
+    /** Session tickets and key updates in a row. An honest peer sends a few, and data in between. */
+    private static final int MAX_BYTES_WITHOUT_DATA = 128 * 1024;
 
     private final Stream socket;
     private final SSLEngine engine;
@@ -31,7 +28,7 @@ final class RecordReader {
 
     private boolean mayHoldWholeRecords;
 
-    private int emptyRecords;
+    private int bytesWithoutData;
 
     /** Plain text that the caller had no room for. */
     private ByteBuffer unread = NOTHING;
@@ -105,20 +102,24 @@ final class RecordReader {
     }
 
     private boolean openOne(ByteBuffer records, ByteBuffer into) throws IOException {
-        SSLEngineResult result = engine.unwrap(records, into);
-
+        SSLEngineResult result;
+        try {
+            result = engine.unwrap(records, into);
+        } catch (SSLException e) {
+            throw writer.sendAlert() ? e : new PeerAlertException(e);
+        }
+        bytesWithoutData = result.bytesProduced() > 0 ? 0 : bytesWithoutData + result.bytesConsumed();
         if (result.getStatus() == SSLEngineResult.Status.BUFFER_UNDERFLOW) {
             return false;
         } else if (result.getStatus() == SSLEngineResult.Status.CLOSED) {
             throw new EOFException("the peer closed the TLS session");
-        } else if (result.bytesProduced() == 0 && ++emptyRecords > MAX_EMPTY_RECORDS) {
+        } else if (result.getStatus() == SSLEngineResult.Status.BUFFER_OVERFLOW) {
+            throw new SSLException("the peer sent a TLS record that is larger than the session allows");
+        } else if (bytesWithoutData > MAX_BYTES_WITHOUT_DATA) {
             throw new SSLException("the peer sent too many TLS records that carry no data");
-        } else if (result.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
-            writer.sendOwnRecord();
-        } else if (result.bytesConsumed() == 0 || result.getHandshakeStatus() == HandshakeStatus.NEED_TASK) {
-            throw new SSLException("the peer sent a TLS record that has no place after the handshake");
         }
-        return true;
+        boolean served = result.getHandshakeStatus() != HandshakeStatus.NOT_HANDSHAKING && writer.serveEngine();
+        return served || result.bytesConsumed() > 0 || result.bytesProduced() > 0;
     }
 
     private void takeUnread(ByteBuffer into) {

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
+import javax.net.ssl.SSLEngineResult.HandshakeStatus;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
@@ -32,18 +33,26 @@ final class RecordWriter {
     long write(ByteBuffer[] from, int count) throws IOException {
         flush();
         long takenBytes = 0;
+        boolean engineHasMore = false;
         int first = skipEmpty(from, 0, count);
         while (first < count && failure == null && !unwritten.hasRemaining()) {
             ByteBuffer sealed = shared.outbound.clear();
             while (first < count && sealed.remaining() >= 2 * maxRecordBytes) { // One spare, for sendOwnRecord.
                 SSLEngineResult result = engine.wrap(from, first, count - first, sealed);
-                if (result.getStatus() != SSLEngineResult.Status.OK || result.bytesProduced() == 0) {
+                if (result.getHandshakeStatus() == HandshakeStatus.NEED_TASK) {
+                    TlsHandshake.runTasks(engine);
+                } else if (result.getStatus() != SSLEngineResult.Status.OK
+                        || result.bytesProduced() + result.bytesConsumed() == 0) {
                     throw new SSLException("the TLS session takes no more data: " + result.getStatus());
                 }
+                engineHasMore = result.getHandshakeStatus() != HandshakeStatus.NOT_HANDSHAKING;
                 takenBytes += result.bytesConsumed();
                 first = skipEmpty(from, first, count);
             }
             send(sealed.flip());
+        }
+        if (engineHasMore) {
+            serveEngine();
         }
         if (failure != null) {
             throw failure;
@@ -61,25 +70,44 @@ final class RecordWriter {
         }
     }
 
-    /** Sends what TLS has to say for itself, such as its answer to a key update. */
-    void sendOwnRecord() throws SSLException {
-        ByteBuffer sealed = shared.outbound.clear().put(unwritten);
-        if (engine.wrap(NOTHING, sealed).bytesProduced() == 0) {
-            throw new SSLException("the peer asks for TLS messages faster than it reads them");
+    /** Does what TLS asks for itself, such as answering a key update, and tells whether there was anything. */
+    boolean serveEngine() throws SSLException {
+        for (boolean served = false; ; served = true) {
+            HandshakeStatus status = engine.getHandshakeStatus();
+            if (status == HandshakeStatus.NEED_TASK) {
+                TlsHandshake.runTasks(engine);
+            } else if (status != HandshakeStatus.NEED_WRAP) {
+                return served;
+            } else if (!sendOwnRecord()) {
+                throw new SSLException("the peer asks for TLS messages faster than it reads them");
+            }
         }
-        send(sealed.flip());
+    }
+
+    /** Sends the alert of an engine that has failed or closed, and tells whether it had one. */
+    boolean sendAlert() {
+        try {
+            return sendOwnRecord();
+        } catch (SSLException sessionHasEnded) {
+            return false;
+        }
     }
 
     /** Sends the closing alert, if there is room. */
     void sayGoodbye() {
         if (failure == null && !unwritten.hasRemaining()) {
             engine.closeOutbound();
-            try {
-                sendOwnRecord();
-            } catch (SSLException sessionHasEnded) {
-                // Then there is nothing left to say.
-            }
+            sendAlert();
         }
+    }
+
+    private boolean sendOwnRecord() throws SSLException {
+        ByteBuffer sealed = shared.outbound.clear().put(unwritten.duplicate());
+        boolean produced = engine.wrap(NOTHING, sealed).bytesProduced() > 0;
+        if (produced) {
+            send(sealed.flip());
+        }
+        return produced;
     }
 
     /** A failure waits for the next write, since a read must still get what the peer sent before it left. */

@@ -1,7 +1,7 @@
 package io.rds4j.transport.internal.security.tls;
 
+import io.rds4j.transport.internal.buffer.NativeMemory;
 import java.nio.ByteBuffer;
-import org.agrona.BufferUtil;
 
 /**
  * The working memory that all of a node's TLS links share, so that an idle link has none of its own. Nothing stays in
@@ -16,11 +16,12 @@ public final class TlsBuffers {
 
     final ByteBuffer inbound = ByteBuffer.allocate(BYTES);
     final ByteBuffer outbound = ByteBuffer.allocate(BYTES);
-    final ByteBuffer wire = ByteBuffer.allocateDirect(BYTES);
+    private final NativeMemory memory = NativeMemory.allocate(BYTES);
+    final ByteBuffer wire = memory.bytes();
     final ByteBuffer[] wireAlone = {wire};
 
     /** Frees the memory. Every link must be closed. */
     public void free() {
-        BufferUtil.free(wire);
+        memory.free();
     }
 }

@@ -25,7 +25,6 @@ public final class TlsHandshake {
     private static final int FIRST_READ_BYTES = 2048;
     private static final int MAX_READ_BYTES = 128 * 1024;
     private static final int ALERT_RECORD = 21;
-    private static final int HANDSHAKE_RECORD = 22;
 
     private final Stream socket;
     private final Supplier<SSLContext> contexts;
@@ -33,8 +32,8 @@ public final class TlsHandshake {
     private ByteBuffer in = ByteBuffer.allocate(FIRST_READ_BYTES);
     private ByteBuffer out = ByteBuffer.allocate(0);
     private @Nullable SSLEngine engine;
-    private long startMillis;
     private boolean heard;
+    private boolean resumed;
     private boolean computationDue;
     private List<X509Certificate> certificates = List.of();
     private @Nullable SSLException failure;
@@ -79,15 +78,23 @@ public final class TlsHandshake {
     /** Goes as far as the bytes at hand allow. It may take long, and throws whatever the supplier throws. */
     public void compute() {
         computationDue = false;
+        boolean first = engine == null;
         SSLEngine ours = engine != null ? engine : newEngine();
         engine = ours;
+        int unsentBytes = out.remaining();
         in.flip();
         try {
+            if (first) {
+                ours.beginHandshake();
+            }
             advance(ours);
         } catch (SSLException e) {
-            fail(ours, e);
+            sealRest(ours);
+            failure = heard && out.remaining() == unsentBytes ? new PeerAlertException(e) : e;
         } catch (RuntimeException fromKeyOrTrustManager) {
-            fail(ours, new SSLException(fromKeyOrTrustManager));
+            ours.closeOutbound();
+            sealRest(ours);
+            failure = new SSLException(fromKeyOrTrustManager);
         }
         in.compact();
     }
@@ -122,7 +129,7 @@ public final class TlsHandshake {
         if (socket.read(in) == 0) {
             return false;
         }
-        if (!heard && in.get(0) != HANDSHAKE_RECORD && in.get(0) != ALERT_RECORD) {
+        if (!heard && in.get(0) != ServerHello.HANDSHAKE_RECORD && in.get(0) != ALERT_RECORD) {
             throw new PlainTextException(Arrays.copyOf(in.array(), in.position()));
         }
         heard = true;
@@ -131,7 +138,6 @@ public final class TlsHandshake {
 
     /** It is not told the peer's name, so it never offers to resume a session. */
     private SSLEngine newEngine() {
-        startMillis = System.currentTimeMillis();
         SSLEngine fresh =
                 requireNonNull(contexts.get(), "the supplier returned null").createSSLEngine();
         fresh.setUseClientMode(dialler);
@@ -141,16 +147,12 @@ public final class TlsHandshake {
     }
 
     private void advance(SSLEngine ours) throws SSLException {
-        ByteBuffer noData = ByteBuffer.allocate(ours.getSession().getApplicationBufferSize());
-        if (ours.getHandshakeStatus() == SSLEngineResult.HandshakeStatus.NOT_HANDSHAKING) {
-            ours.beginHandshake();
-        }
         while (true) {
             switch (ours.getHandshakeStatus()) {
-                case NEED_TASK -> requireNonNull(ours.getDelegatedTask()).run();
+                case NEED_TASK -> runTasks(ours);
                 case NEED_WRAP -> checkOpen(seal(ours));
                 case NEED_UNWRAP, NEED_UNWRAP_AGAIN -> {
-                    if (checkOpen(ours.unwrap(in, noData)) == SSLEngineResult.Status.BUFFER_UNDERFLOW) {
+                    if (!open(ours)) {
                         return;
                     }
                 }
@@ -159,36 +161,55 @@ public final class TlsHandshake {
                     return;
                 }
             }
+            // A resumed session skips the trust manager, so a peer that is no longer trusted could come back with one.
+            if (resumed) {
+                ours.closeOutbound();
+                throw new SSLHandshakeException("the peer resumed an old TLS session instead of proving itself again");
+            }
+        }
+    }
+
+    static void runTasks(SSLEngine engine) {
+        for (Runnable task; (task = engine.getDelegatedTask()) != null; ) {
+            task.run();
         }
     }
 
     private void complete(SSLSession session) throws SSLException {
-        // A resumed session skips the trust manager, so a peer that is no longer trusted could come back with one.
-        if (session.getCreationTime() < startMillis) {
-            throw new SSLHandshakeException("the peer resumed an old TLS session instead of proving itself again");
-        }
         certificates = Arrays.stream(session.getPeerCertificates())
                 .map(X509Certificate.class::cast)
                 .toList();
         session.invalidate(); // Or the context's cache would keep it for a day.
     }
 
+    /** Tells whether it is worth going on before more has arrived. */
+    private boolean open(SSLEngine ours) throws SSLException {
+        SSLEngineResult result =
+                ours.unwrap(in, ByteBuffer.allocate(ours.getSession().getApplicationBufferSize()));
+        if (result.bytesProduced() > 0) {
+            throw new SSLHandshakeException("the peer sent data in the middle of the handshake");
+        }
+        return checkOpen(result) == SSLEngineResult.Status.OK
+                && (result.bytesConsumed() > 0
+                        || result.getHandshakeStatus() != SSLEngineResult.HandshakeStatus.NEED_UNWRAP);
+    }
+
     private SSLEngineResult seal(SSLEngine ours) throws SSLException {
-        ByteBuffer record = ByteBuffer.allocate(ours.getSession().getPacketBufferSize());
-        SSLEngineResult result = ours.wrap(ByteBuffer.allocate(0), record);
-        out = ByteBuffer.allocate(out.remaining() + record.position())
+        ByteBuffer records = ByteBuffer.allocate(ours.getSession().getPacketBufferSize());
+        SSLEngineResult result = ours.wrap(ByteBuffer.allocate(0), records);
+        resumed |= !dialler && ServerHello.resumesSession(records.duplicate().flip());
+        out = ByteBuffer.allocate(out.remaining() + records.position())
                 .put(out)
-                .put(record.flip())
+                .put(records.flip())
                 .flip();
         return result;
     }
 
-    private void fail(SSLEngine ours, SSLException cause) {
-        failure = cause;
-        ours.closeOutbound();
+    /** The alert comes last, behind whatever was still queued. */
+    private void sealRest(SSLEngine ours) {
         try {
             while (seal(ours).bytesProduced() > 0) {
-                // The alert comes last, behind whatever was still queued.
+                // Each pass seals a record or more.
             }
         } catch (SSLException noAlert) {
             // The peer will only see the connection close.
