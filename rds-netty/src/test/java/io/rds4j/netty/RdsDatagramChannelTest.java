@@ -67,9 +67,8 @@ class RdsDatagramChannelTest {
     @Test
     void aDatagramIsNotCutToTheAllocatorsGuess() throws Exception {
         Events events = new Events();
-        DatagramChannel receiver = bind(bootstrap()
-                .option(ChannelOption.RCVBUF_ALLOCATOR, new FixedRecvByteBufAllocator(16))
-                .handler(events));
+        DatagramChannel receiver = bind(bootstrap().handler(events));
+        receiver.config().setRecvByteBufAllocator(new FixedRecvByteBufAllocator(16));
         String text = "0123456789".repeat(300_000);
 
         open(node(), atSender)

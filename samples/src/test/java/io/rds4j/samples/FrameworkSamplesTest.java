@@ -1,0 +1,18 @@
+package io.rds4j.samples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rds4j.fixtures.ChildJvm;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FrameworkSamplesTest {
+    @ParameterizedTest
+    @CsvSource({"io.rds4j.samples.SelectorServer, 100000 datagrams"})
+    void everyDatagramArrives(Class<?> sample, String count) {
+        try (ChildJvm jvm = ChildJvm.start(sample)) {
+            assertThat(jvm.awaitExit()).as(jvm::output).isZero();
+            assertThat(jvm.awaitLine("PASS")).contains(count);
+        }
+    }
+}
