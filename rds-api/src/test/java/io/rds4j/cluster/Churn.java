@@ -6,8 +6,10 @@ import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.Transport;
 import io.rds4j.fixtures.Await;
+import io.rds4j.stats.internal.StatsDirectory;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Opens and ends sockets and nodes in a JVM of its own, where nothing else moves the figures. */
 final class Churn {
@@ -50,11 +52,21 @@ final class Churn {
                     && Usage.threadsNamed("rds4j-node-").size() == 2
                     && serverNode.stats().connections().size() <= 1;
         });
+        Await.until("the two nodes that stay have made their stats files", () -> statsFiles() >= 2);
         long heapBytes = Usage.liveHeapBytes();
         // The threads for callbacks come with a burst of them, and go a few seconds later.
         int threads = Usage.threadsNamed("").size()
                 - Usage.threadsNamed("rds4j-callbacks").size();
         return List.of((long) threads, Usage.descriptors(), Usage.directBytes(), Usage.mappedBytes(), heapBytes);
+    }
+
+    /** Those of this process that are mapped by now, as their length shows. */
+    private static long statsFiles() {
+        return Stream.of(StatsDirectory.configured().toFile().listFiles())
+                .filter(file -> StatsDirectory.isOfProcess(
+                        file.toPath(), ProcessHandle.current().pid()))
+                .filter(file -> file.length() > 32 * 1024)
+                .count();
     }
 
     private RdsSocket sendOne(RdsSocket socket) throws IOException {
