@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A fabric that a link can move to from TCP, if both ends manage. There is one instance per node, called by one thread
- * at a time.
+ * at a time. No call blocks.
  *
  * <p>The dialler makes an {@link #offer} and the acceptor {@link #answer}s it. The dialler polls its {@link Setup}
  * until that has a queue pair, and commits; then the acceptor polls its own. Up to the commit, an {@link IOException}
@@ -30,8 +30,11 @@ public interface Fabric {
 
     /** One end of a queue pair in the making. */
     interface Setup {
-        /** The offer or answer to send: at most 1 KiB. */
-        byte[] message();
+        /**
+         * The offer or answer to send, of at most 1 KiB; or null, in which case the carrier is woken when it is worth
+         * asking again. Nothing but {@link #close} may be called until there is one.
+         */
+        byte @Nullable [] message() throws IOException;
 
         /** Gives the dialler the acceptor's answer, unchecked, before the first {@link #poll}. */
         void onAnswer(byte[] answer) throws IOException;

@@ -1,18 +1,23 @@
 package io.rds4j.transport.internal.buffer;
 
+import static java.util.stream.Collectors.toCollection;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.rds4j.cong.internal.Budget;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BufferPoolTest {
     private static final int MIB = 1 << 20;
@@ -144,6 +149,124 @@ class BufferPoolTest {
         pool.trim();
 
         assertThat(account.heldBytes()).isZero();
+        assertThat(pool.allocatedBytes()).isZero();
+    }
+
+    @Test
+    void tryAcquireTakesOnlyWhatIsFree() {
+        assertThat(pool.tryAcquire(1, account)).isNull();
+        assertThat(pool.allocatedBytes()).isZero();
+        assertThat(account.heldBytes()).isZero();
+
+        pool.acquire(1, null);
+
+        assertThat(pool.tryAcquire(1, account)).isNotNull();
+        assertThat(account.heldBytes()).isEqualTo(256);
+    }
+
+    @Test
+    void theEngineAllocatesSmallSlabsAndOrdersALargeOneOnce() {
+        List<Runnable> orders = new ArrayList<>();
+        AtomicInteger grown = new AtomicInteger();
+        pool.growOn(orders::add, grown::incrementAndGet);
+        assertThat(pool.prepare(MIB)).isTrue();
+        assertThat(pool.acquireWithoutBlocking(MIB, null)).isNotNull();
+        assertThat(pool.acquireWithoutBlocking(4 * MIB, account)).isNull();
+        assertThat(orders).as("an account without room orders nothing").isEmpty();
+
+        assertThat(pool.acquireWithoutBlocking(MIB + 1, account)).isNull();
+        assertThat(pool.prepare(2 * MIB)).isFalse();
+        assertThat(pool.allocatedBytes()).isEqualTo(MIB);
+        assertThat(account.heldBytes()).isZero();
+        assertThat(orders).hasSize(1);
+        orders.remove(0).run();
+
+        assertThat(grown).hasValue(1);
+        assertThat(pool.prepare(2 * MIB)).isTrue();
+        assertThat(pool.acquireWithoutBlocking(MIB + 1, account)).isNotNull();
+        assertThat(account.heldBytes()).isEqualTo(2 * MIB);
+        assertThat(pool.prepare(2 * MIB)).isFalse();
+        assertThat(orders).hasSize(1);
+    }
+
+    @Test
+    void anOrderThatCouldNotBePlacedIsPlacedAgain() {
+        AtomicInteger attempts = new AtomicInteger();
+        pool.growOn(
+                order -> {
+                    if (attempts.incrementAndGet() == 1) {
+                        throw new OutOfMemoryError("injected");
+                    }
+                    order.run();
+                },
+                () -> {});
+
+        assertThat(pool.acquireWithoutBlocking(2 * MIB, account)).isNull();
+        assertThat(pool.isExhausted()).isTrue();
+        pool.allowGrowth();
+        pool.prepare(2 * MIB);
+
+        assertThat(pool.acquireWithoutBlocking(2 * MIB, account)).isNotNull();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 64})
+    void runningOutOfHeapWhileCuttingASlabChangesNothing(int failingChunk) {
+        AtomicInteger made = new AtomicInteger();
+        BufferPool<Chunk> starved = new BufferPool<>(2 * MIB, place -> {
+            if (made.incrementAndGet() == failingChunk) {
+                throw new OutOfMemoryError("injected");
+            }
+            return new Chunk(place);
+        });
+
+        assertThat(starved.acquire(1, account)).isNull();
+
+        assertThat(made).hasValue(failingChunk);
+        assertThat(account.heldBytes()).isZero();
+        assertThat(starved.allocatedBytes()).isZero();
+        assertThat(starved.tryAcquire(1, null)).isNull();
+        starved.allowGrowth();
+        assertThat(starved.acquire(1, account)).isNotNull();
+    }
+
+    @Test
+    void aTrimKeepsEveryFreeChunkOfASlabInUse() {
+        List<Chunk> chunks =
+                IntStream.range(0, 3 * 64).mapToObj(i -> pool.acquire(1, null)).collect(toCollection(ArrayList::new));
+        Collections.shuffle(chunks, new Random(1));
+        Chunk kept = chunks.remove(0);
+        chunks.forEach(Chunk::release);
+
+        pool.trim();
+
+        assertThat(pool.allocatedBytes()).isEqualTo(64 * 256);
+        assertThat(Stream.generate(() -> pool.tryAcquire(1, null)).takeWhile(Objects::nonNull))
+                .hasSize(63)
+                .doesNotHaveDuplicates()
+                .allMatch(chunk -> chunk.slab() == kept.slab());
+    }
+
+    @Test
+    void theLastShareReturnsTheMemoryWhicheverThreadHasIt() {
+        for (int round = 0; round < 2_000; round++) {
+            Chunk original = pool.acquire(1, account);
+            original.write(0, new byte[] {(byte) round}, 0, 1);
+            List<Chunk> shares =
+                    Stream.generate(() -> pool.share(original)).limit(8).toList();
+            original.release();
+            assertThat(account.heldBytes()).isEqualTo(256);
+            assertThat(read(shares.get(7), 1)).containsExactly(round);
+
+            shares.parallelStream().forEach(share -> {
+                share.retain();
+                share.release();
+                share.release();
+            });
+
+            assertThat(account.heldBytes()).isZero();
+        }
+        pool.trim();
         assertThat(pool.allocatedBytes()).isZero();
     }
 

@@ -36,6 +36,7 @@ final class FabricChoice {
     private final List<String> obstacles = new ArrayList<>();
     private FabricId fabric = FabricId.TCP;
     private Fabric.@Nullable Setup setup;
+    private boolean sent;
     private boolean answered;
     private int offers;
     private @Nullable QueuePair queuePair;
@@ -54,8 +55,15 @@ final class FabricChoice {
         }
     }
 
-    /** Does what the dialler can do without hearing from the acceptor. */
+    /** Does what this end can do without hearing from the other. */
     void advance() {
+        if (!dialler) {
+            try {
+                sendWhenReady();
+            } catch (IOException e) {
+                decline(e);
+            }
+        }
         while (dialler && !isCommitted()) {
             if (setup == null && untried.isEmpty()) {
                 settleForTcp();
@@ -66,6 +74,7 @@ final class FabricChoice {
                     offer(untried.remove());
                     continue;
                 }
+                sendWhenReady();
                 queuePair = answered ? setup.poll() : null;
                 if (queuePair != null) {
                     setup = null;
@@ -79,7 +88,7 @@ final class FabricChoice {
     }
 
     void onGreeting(HandshakeMessage greeting) throws ProtocolException {
-        boolean awaitsAnswer = dialler && setup != null && !answered;
+        boolean awaitsAnswer = dialler && sent && !answered;
         if (awaitsAnswer && greeting instanceof HandshakeMessage.Answer answer) {
             onAnswer(answer);
         } else if (awaitsAnswer && greeting instanceof HandshakeMessage.Declined declined) {
@@ -126,6 +135,7 @@ final class FabricChoice {
     }
 
     void abandon() {
+        sent = false;
         if (setup != null) {
             setup.close();
             setup = null;
@@ -143,10 +153,19 @@ final class FabricChoice {
         }
         Fabric candidate = fabrics.get(id);
         checkBetterThanTcp(candidate);
-        Fabric.Setup offered = candidate.offer(carrier);
-        setup = offered;
+        setup = candidate.offer(carrier);
         answered = false;
-        channel.send(new HandshakeMessage.Offer(fabric.code(), offered.message()));
+    }
+
+    private void sendWhenReady() throws IOException {
+        byte[] details = setup == null || sent ? null : setup.message();
+        if (details != null) {
+            sent = true;
+            channel.send(
+                    dialler
+                            ? new HandshakeMessage.Offer(fabric.code(), details)
+                            : new HandshakeMessage.Answer(details));
+        }
     }
 
     private void checkBetterThanTcp(Fabric candidate) throws IOException {
@@ -199,12 +218,15 @@ final class FabricChoice {
             fabric = takeUntried(offer.fabric());
             Fabric offered = fabrics.get(fabric);
             checkBetterThanTcp(offered);
-            Fabric.Setup answer = offered.answer(carrier, offer.details());
-            setup = answer;
-            channel.send(new HandshakeMessage.Answer(answer.message()));
+            setup = offered.answer(carrier, offer.details());
         } catch (IOException e) {
-            channel.send(new HandshakeMessage.Declined(Objects.toString(e.getMessage(), e.toString())));
+            decline(e);
         }
+    }
+
+    private void decline(IOException obstacle) {
+        abandon();
+        channel.send(new HandshakeMessage.Declined(Objects.toString(obstacle.getMessage(), obstacle.toString())));
     }
 
     private FabricId takeUntried(int code) throws IOException {
@@ -220,7 +242,7 @@ final class FabricChoice {
         if (commit.fabric() == FabricId.TCP.code() && fabrics.allows(FabricId.TCP)) {
             abandon();
             fabric = FabricId.TCP;
-        } else if (setup == null || commit.fabric() != fabric.code()) {
+        } else if (!sent || commit.fabric() != fabric.code()) {
             throw new ProtocolException("the peer committed to fabric " + commit.fabric() + ", which was not agreed");
         }
         reason = commit.reason();

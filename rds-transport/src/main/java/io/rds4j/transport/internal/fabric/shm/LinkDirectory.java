@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Where link files have a name, for the length of a handshake. A peer only ever supplies an id, never a path. Messages
- * leave the id out, so that one cause always reads the same.
+ * leave the id out, so that one cause always reads the same. For workers, any number at once.
  */
 final class LinkDirectory {
     /** Longer than any handshake. */
@@ -36,8 +36,8 @@ final class LinkDirectory {
     private static final Set<PosixFilePermission> OWNER_ONLY = PosixFilePermissions.fromString("rw-------");
 
     private final Path path;
-    private @Nullable UserPrincipal self;
-    private Instant nextSweep = Instant.MIN;
+    private volatile @Nullable UserPrincipal self;
+    private volatile Instant nextSweep = Instant.MIN;
 
     LinkDirectory(Path path) {
         this.path = path;
@@ -55,8 +55,7 @@ final class LinkDirectory {
         }
     }
 
-    /** Looks for a file that the peer says it has created. It opens no channel, so an interrupt does no harm. */
-    PosixFileAttributes find(UUID id) throws IOException {
+    private PosixFileAttributes find(UUID id) throws IOException {
         try {
             return Files.readAttributes(fileOf(id), PosixFileAttributes.class, NOFOLLOW_LINKS);
         } catch (NoSuchFileException | UnsupportedOperationException elsewhere) {
@@ -148,10 +147,12 @@ final class LinkDirectory {
 
     /** A user name would not do: in a container there is often none. */
     private UserPrincipal self() throws IOException {
-        if (self == null) {
-            self = probe();
+        UserPrincipal user = self;
+        if (user == null) {
+            user = probe();
+            self = user;
         }
-        return self;
+        return user;
     }
 
     private Path fileOf(UUID id) {

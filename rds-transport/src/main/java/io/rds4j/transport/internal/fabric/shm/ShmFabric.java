@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.FabricId;
+import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.ring.QueuePair;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.UUID;
+import java.util.concurrent.Executor;
 import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The dialler creates a file that holds a random proof, keeps it open, and offers its id and that proof. The
  * acceptor finds the proof there, unlinks the file, claims its space, maps it and writes a proof of its own, which is
- * its answer. The dialler maps the file and finds that one.
+ * its answer. The dialler maps the file and finds that one. Workers do all of this, and wake the carrier.
  *
  * <pre>
  * offer:  0 version (4) | 4 file id (16) | 20 dialler's proof (16), big-endian
@@ -31,13 +33,18 @@ public final class ShmFabric implements Fabric {
     private static final int OFFER_BYTES = Integer.BYTES + 2 * UUID_BYTES;
 
     private final LinkDirectory directory;
+    private final Executor workers;
 
     /** A fabric that does not look at {@code directory} before its first link. */
-    public ShmFabric(Path directory) {
+    public ShmFabric(Path directory, Executor workers) {
         this.directory = new LinkDirectory(directory);
+        this.workers = workers;
     }
 
-    /** Fails, saying why, if no file can be made in the directory. Whether there is space only shows with a link. */
+    /**
+     * Fails, saying why, if no file can be made in the directory. Whether there is space only shows with a link. It uses
+     * the caller's thread, which should hold no lock.
+     */
     public void check() throws IOException {
         directory.probe();
     }
@@ -48,10 +55,10 @@ public final class ShmFabric implements Fabric {
     }
 
     @Override
-    public Setup offer(Carrier carrier) throws IOException {
-        UUID id = UUID.randomUUID();
-        UUID proof = UUID.randomUUID();
-        return new Offer(carrier, id, proof, Uninterrupted.call(() -> createOffer(id, proof)));
+    public Setup offer(Carrier carrier) {
+        Offer offer = new Offer(carrier);
+        offer.work.start(offer::createFile);
+        return offer;
     }
 
     @Override
@@ -65,49 +72,13 @@ public final class ShmFabric implements Fabric {
         }
         UUID id = getUuid(fields);
         UUID peerProof = getUuid(fields);
-        directory.find(id); // An offer from another host ends here, without the cost of a thread.
-        UUID proof = UUID.randomUUID();
-        return new Answer(carrier, proof, Uninterrupted.call(() -> takeUpOffer(id, peerProof, proof)));
+        Answer answer = new Answer(carrier);
+        answer.work.start(() -> answer.takeUp(id, peerProof));
+        return answer;
     }
 
     @Override
     public void close() {}
-
-    private FileChannel createOffer(UUID id, UUID proof) throws IOException {
-        directory.sweep();
-        FileChannel file = directory.create(id);
-        try {
-            LinkMemory.writeOffer(file, proof);
-            return file;
-        } catch (IOException failure) {
-            withdraw(id, file);
-            throw directory.unusable(failure);
-        }
-    }
-
-    private LinkMemory takeUpOffer(UUID id, UUID peerProof, UUID proof) throws IOException {
-        directory.sweep();
-        LinkMemory memory;
-        try (FileChannel file = directory.open(id)) {
-            if (!LinkMemory.isOffer(file, peerProof)) {
-                throw new IOException("the shared file is not the one that the peer offered");
-            }
-            directory.unlink(id); // Both ends have it open, and from here on no death can leave it behind.
-            try {
-                LinkMemory.claimSpace(file);
-            } catch (IOException failure) {
-                throw directory.unusable(failure);
-            }
-            memory = LinkMemory.map(file);
-        }
-        memory.putAcceptorProof(proof);
-        return memory;
-    }
-
-    private void withdraw(UUID id, FileChannel file) {
-        directory.unlink(id);
-        CloseHelper.quietClose(file);
-    }
 
     private static UUID getUuid(ByteBuffer from) {
         return new UUID(from.getLong(), from.getLong());
@@ -117,67 +88,115 @@ public final class ShmFabric implements Fabric {
         return into.putLong(uuid.getMostSignificantBits()).putLong(uuid.getLeastSignificantBits());
     }
 
-    private final class Offer implements Setup {
+    /** What both ends have. Workers hand their results to the engine in the volatile fields. */
+    private abstract class End implements Setup {
+        final FileWork work;
+        volatile byte @Nullable [] message;
+        volatile @Nullable LinkMemory memory;
+
         private final Carrier carrier;
-        private final UUID id;
-        private final UUID proof;
-        private final FileChannel file;
-        private @Nullable LinkMemory memory;
 
-        Offer(Carrier carrier, UUID id, UUID proof, FileChannel file) {
+        End(Carrier carrier) {
             this.carrier = carrier;
-            this.id = id;
-            this.proof = proof;
-            this.file = file;
+            work = new FileWork(workers, carrier.wake(), this::undo);
         }
 
         @Override
-        public byte[] message() {
-            ByteBuffer offer = ByteBuffer.allocate(OFFER_BYTES).putInt(LinkMemory.VERSION);
-            return putUuid(putUuid(offer, id), proof).array();
+        public byte @Nullable [] message() throws IOException {
+            work.check();
+            return message;
         }
 
         @Override
-        public void onAnswer(byte[] answer) throws IOException {
-            try {
-                if (answer.length != UUID_BYTES) {
-                    throw new IOException("the peer's shared-memory answer is malformed");
-                }
-                memory = Uninterrupted.call(() -> mapIfProven(getUuid(ByteBuffer.wrap(answer))));
-            } finally {
-                withdraw(id, file);
+        public @Nullable QueuePair poll() throws IOException {
+            work.check();
+            LinkMemory mapped = memory;
+            if (mapped == null) {
+                return null;
             }
-        }
-
-        @Override
-        public QueuePair poll() {
-            LinkMemory mapped = requireNonNull(memory);
+            QueuePair queuePair = newQueuePair(mapped, carrier.stream());
             memory = null;
-            return new ShmQueuePair(mapped, mapped.toDialler(), mapped.toAcceptor(), carrier.stream());
+            return queuePair;
         }
 
         @Override
         public void close() {
-            withdraw(id, file);
-            if (memory != null) {
-                memory.unmap();
-            }
+            work.abandon();
         }
 
-        private LinkMemory mapIfProven(UUID peerProof) throws IOException {
-            LinkMemory mapped = LinkMemory.map(file);
+        abstract QueuePair newQueuePair(LinkMemory mapped, Stream stream);
+
+        void undo() {
+            LinkMemory mapped = memory;
+            if (mapped != null) {
+                mapped.unmap();
+            }
+        }
+    }
+
+    private final class Offer extends End {
+        private @Nullable UUID id;
+        private @Nullable FileChannel file;
+
+        Offer(Carrier carrier) {
+            super(carrier);
+        }
+
+        @Override
+        public void onAnswer(byte[] answer) throws IOException {
+            if (answer.length != UUID_BYTES) {
+                throw new IOException("the peer's shared-memory answer is malformed");
+            }
+            UUID peerProof = getUuid(ByteBuffer.wrap(answer));
+            work.start(() -> mapIfProven(peerProof));
+        }
+
+        @Override
+        QueuePair newQueuePair(LinkMemory mapped, Stream stream) {
+            return new ShmQueuePair(mapped, mapped.toDialler(), mapped.toAcceptor(), stream);
+        }
+
+        @Override
+        void undo() {
+            withdraw();
+            super.undo();
+        }
+
+        private void createFile() throws IOException {
+            directory.sweep();
+            UUID proof = UUID.randomUUID();
+            id = UUID.randomUUID();
+            file = directory.create(id);
+            try {
+                LinkMemory.writeOffer(file, proof);
+            } catch (IOException failure) {
+                throw directory.unusable(failure);
+            }
+            ByteBuffer offer = ByteBuffer.allocate(OFFER_BYTES).putInt(LinkMemory.VERSION);
+            message = putUuid(putUuid(offer, id), proof).array();
+        }
+
+        private void mapIfProven(UUID peerProof) throws IOException {
+            LinkMemory mapped = LinkMemory.map(requireNonNull(file));
+            withdraw();
             if (!mapped.acceptorProof().equals(peerProof)) {
                 mapped.unmap();
                 throw new IOException("the two ends see the same file, but not the same memory");
             }
-            return mapped;
+            memory = mapped;
+        }
+
+        private void withdraw() {
+            CloseHelper.quietClose(file);
+            if (id != null) {
+                directory.unlink(id);
+            }
         }
     }
 
-    private record Answer(Carrier carrier, UUID proof, LinkMemory memory) implements Setup {
-        @Override
-        public byte[] message() {
-            return putUuid(ByteBuffer.allocate(UUID_BYTES), proof).array();
+    private final class Answer extends End {
+        Answer(Carrier carrier) {
+            super(carrier);
         }
 
         @Override
@@ -186,13 +205,28 @@ public final class ShmFabric implements Fabric {
         }
 
         @Override
-        public QueuePair poll() {
-            return new ShmQueuePair(memory, memory.toAcceptor(), memory.toDialler(), carrier.stream());
+        QueuePair newQueuePair(LinkMemory mapped, Stream stream) {
+            return new ShmQueuePair(mapped, mapped.toAcceptor(), mapped.toDialler(), stream);
         }
 
-        @Override
-        public void close() {
-            memory.unmap();
+        /** Sets {@code memory} early, for the undo: nobody polls for it before the message has gone out. */
+        private void takeUp(UUID id, UUID peerProof) throws IOException {
+            try (FileChannel file = directory.open(id)) {
+                if (!LinkMemory.isOffer(file, peerProof)) {
+                    throw new IOException("the shared file is not the one that the peer offered");
+                }
+                directory.unlink(id); // Both ends have it open, and from here on no death can leave it behind.
+                try {
+                    LinkMemory.claimSpace(file);
+                } catch (IOException failure) {
+                    throw directory.unusable(failure);
+                }
+                memory = LinkMemory.map(file);
+            }
+            directory.sweep();
+            UUID proof = UUID.randomUUID();
+            requireNonNull(memory).putAcceptorProof(proof);
+            message = putUuid(ByteBuffer.allocate(UUID_BYTES), proof).array();
         }
     }
 }

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.TestStream;
-import io.rds4j.transport.internal.ring.QueuePairContract;
 import io.rds4j.transport.internal.ring.QueuePairEnd;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -19,15 +18,18 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ShmFabricTest {
@@ -37,6 +39,7 @@ class ShmFabricTest {
     @TempDir
     Path elsewhere;
 
+    private final ArrayDeque<Runnable> jobs = new ArrayDeque<>();
     private TestStream.Pair streams;
     private Carrier carrier;
     private ShmFabric fabric;
@@ -47,7 +50,7 @@ class ShmFabricTest {
     void makeAnOffer() throws IOException {
         streams = TestStream.connect(InetAddress.getLoopbackAddress());
         carrier = streams.dialler().carrier();
-        fabric = new ShmFabric(directory);
+        fabric = new ShmFabric(directory, Runnable::run);
         offer = fabric.offer(carrier);
         file = Leftovers.list(directory).get(0);
     }
@@ -88,7 +91,9 @@ class ShmFabricTest {
     @Test
     void namesADirectoryThatIsNotShared() {
         assertThatIOException()
-                .isThrownBy(() -> new ShmFabric(elsewhere).answer(carrier, offer.message()))
+                .isThrownBy(() -> new ShmFabric(elsewhere, Runnable::run)
+                        .answer(carrier, offer.message())
+                        .message())
                 .withMessageStartingWith("the two ends do not share " + elsewhere);
     }
 
@@ -98,21 +103,22 @@ class ShmFabricTest {
         String reason = "cannot use " + missing + ": no such directory";
 
         assertThatIOException()
-                .isThrownBy(() -> new ShmFabric(missing).offer(carrier))
+                .isThrownBy(() ->
+                        new ShmFabric(missing, Runnable::run).offer(carrier).message())
                 .withMessage(reason);
         assertThatIOException()
-                .isThrownBy(() -> new ShmFabric(missing).answer(carrier, offer.message()))
+                .isThrownBy(() -> new ShmFabric(missing, Runnable::run)
+                        .answer(carrier, offer.message())
+                        .message())
                 .withMessage(reason);
     }
 
     @Test
     void aCopyOfTheFileIsNotTheFile() throws IOException {
         Files.copy(file, elsewhere.resolve(file.getFileName()));
-        Fabric.Setup answer = new ShmFabric(elsewhere).answer(carrier, offer.message());
+        Fabric.Setup answer = new ShmFabric(elsewhere, Runnable::run).answer(carrier, offer.message());
 
-        assertThatIOException()
-                .isThrownBy(() -> offer.onAnswer(answer.message()))
-                .withMessageContaining("4096 bytes");
+        assertThatIOException().isThrownBy(() -> complete(answer.message())).withMessageContaining("4096 bytes");
         answer.close();
     }
 
@@ -171,7 +177,7 @@ class ShmFabricTest {
         Fabric.Setup answer = fabric.answer(carrier, offer.message());
 
         assertThatIOException()
-                .isThrownBy(() -> offer.onAnswer(withBitFlipped(answer.message(), 0)))
+                .isThrownBy(() -> complete(withBitFlipped(answer.message(), 0)))
                 .withMessageContaining("not the same memory");
         answer.close();
     }
@@ -181,31 +187,68 @@ class ShmFabricTest {
         assertThatIOException().isThrownBy(() -> offer.onAnswer(new byte[3])).withMessageContaining("malformed");
     }
 
+    /** An interrupt would close any file that the caller touched. */
     @Test
-    void setsUpUnderAHailOfInterrupts() throws Exception {
-        FutureTask<Boolean> links = new FutureTask<>(() -> {
-            Thread.currentThread().interrupt();
-            for (int i = 0; i < 10; i++) {
-                try (TestStream.Pair pair = connectUninterrupted()) {
-                    QueuePairContract.Ends ends = QueuePairContract.setUp(
-                            fabric,
-                            pair.dialler().carrier(),
-                            fabric,
-                            pair.acceptor().carrier());
-                    ends.dialler().close();
-                    ends.acceptor().close();
-                }
-            }
-            return Thread.currentThread().isInterrupted();
-        });
-        Thread thread = new Thread(links);
-        thread.start();
-        while (!links.isDone()) {
-            thread.interrupt();
-            Thread.onSpinWait();
+    void leavesAllFileWorkToWorkersWhichWakeTheCarrier() throws IOException {
+        ShmFabric delayed = new ShmFabric(elsewhere, jobs::add);
+
+        Fabric.Setup dialling = delayed.offer(carrier);
+        assertThat(dialling.message()).isNull();
+        assertThat(elsewhere).isEmptyDirectory();
+        runJobAndExpectWake();
+
+        Fabric.Setup accepting = delayed.answer(carrier, dialling.message());
+        assertThat(accepting.message()).isNull();
+        assertThat(Leftovers.mappings(elsewhere)).isEmpty();
+        runJobAndExpectWake();
+
+        dialling.onAnswer(accepting.message());
+        assertThat(dialling.poll()).isNull();
+        runJobAndExpectWake();
+
+        try (TestStream.Pair owned = streams) {
+            streams = TestStream.connect(InetAddress.getLoopbackAddress());
+            dialling.poll().close();
+            accepting.poll().close();
+            assertThat(owned.dialler().isOpen()).isFalse();
+        }
+        assertThat(jobs).isEmpty();
+        Leftovers.assertNone(elsewhere);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, true", "0, false", "1, true", "1, false", "2, true", "2, false"})
+    void leavesNothingWhenAbandonedWithAStepPending(int stepsDone, boolean inOrder) throws IOException {
+        ShmFabric delayed = new ShmFabric(elsewhere, jobs::add);
+        List<Fabric.Setup> setups = new ArrayList<>(List.of(delayed.offer(carrier)));
+        if (stepsDone > 0) {
+            jobs.remove().run();
+            setups.add(delayed.answer(carrier, setups.get(0).message()));
+        }
+        if (stepsDone > 1) {
+            jobs.remove().run();
+            setups.get(0).onAnswer(setups.get(1).message());
+        }
+        assertThat(jobs).hasSize(1);
+
+        setups.forEach(Fabric.Setup::close);
+        while (!jobs.isEmpty()) {
+            (inOrder ? jobs.removeFirst() : jobs.removeLast()).run();
         }
 
-        assertThat(links.get()).isTrue();
+        Leftovers.assertNone(elsewhere);
+    }
+
+    @Test
+    void aShortageOfHeapOnlyRulesTheFabricOut() {
+        OutOfMemoryError shortage = new OutOfMemoryError("injected");
+        Fabric.Setup starved = new ShmFabric(elsewhere, job -> {
+                    throw shortage;
+                })
+                .offer(carrier);
+
+        assertThatIOException().isThrownBy(starved::message).withCause(shortage);
+        starved.close();
     }
 
     @Test
@@ -238,19 +281,26 @@ class ShmFabricTest {
         Path unrelated = Files.setLastModifiedTime(Files.createFile(elsewhere.resolve("rds4j-other")), longAgo);
         Path recent = Files.createFile(elsewhere.resolve("rds4j-link-" + UUID.randomUUID()));
 
-        new ShmFabric(elsewhere).offer(carrier).close();
+        new ShmFabric(elsewhere, Runnable::run).offer(carrier).close();
 
         assertThat(Leftovers.list(elsewhere)).containsExactlyInAnyOrder(unrelated, recent);
     }
 
     private void assertRefused(byte[] message, String reason) {
         assertThatIOException()
-                .isThrownBy(() -> fabric.answer(carrier, message))
+                .isThrownBy(() -> fabric.answer(carrier, message).message())
                 .withMessageContaining(reason);
     }
 
-    private static TestStream.Pair connectUninterrupted() throws IOException {
-        return Uninterrupted.call(() -> TestStream.connect(InetAddress.getLoopbackAddress()));
+    private void complete(byte[] answer) throws IOException {
+        offer.onAnswer(answer);
+        offer.poll();
+    }
+
+    private void runJobAndExpectWake() throws IOException {
+        streams.dialler().select();
+        jobs.remove().run();
+        assertThat(streams.dialler().select()).isTrue();
     }
 
     private static byte[] withBitFlipped(byte[] bytes, int offset) {

@@ -34,9 +34,9 @@ class ShmQueuePairTest extends QueuePairContract {
 
     @Override
     protected Ends connect(Carrier dialler, Carrier acceptor) throws IOException {
-        Fabric.Setup offer = new ShmFabric(directory).offer(dialler);
+        Fabric.Setup offer = new ShmFabric(directory, Runnable::run).offer(dialler);
         try (FileChannel file = FileChannel.open(Leftovers.list(directory).get(0), READ, WRITE)) {
-            Fabric.Setup answer = new ShmFabric(directory).answer(acceptor, offer.message());
+            Fabric.Setup answer = new ShmFabric(directory, Runnable::run).answer(acceptor, offer.message());
             offer.onAnswer(answer.message());
             view = LinkMemory.map(file);
             return new Ends(offer.poll(), answer.poll());
