@@ -37,7 +37,8 @@ class WithoutUnsafeTest {
                 for (int size : new int[] {64, 2 << 20}) {
                     byte[] bytes = new byte[size];
                     new Random(size).nextBytes(bytes);
-                    sender.socket().send(ByteBuffer.wrap(bytes), receiver.socket().getLocalSocketAddress());
+                    sender.socket()
+                            .send(ByteBuffer.wrap(bytes), receiver.socket().getLocalSocketAddress());
                     receiver.socket().receive(datagram -> {
                         assertThat(datagram.payload()).isEqualTo(ByteBuffer.wrap(bytes));
                         kept.add(datagram.payload());
@@ -45,7 +46,9 @@ class WithoutUnsafeTest {
                 }
                 assertThat(SharedMemoryPeer.mappings(pid, directory)).hasSize(transport == Transport.TCP ? 0 : 2);
             }
-            Await.until("the link is unmapped", () -> SharedMemoryPeer.mappings(pid, directory).isEmpty());
+            Await.until(
+                    "the link is unmapped",
+                    () -> SharedMemoryPeer.mappings(pid, directory).isEmpty());
         }
         for (ByteBuffer stale : kept) {
             stale.duplicate().get(new byte[stale.remaining()]); // Whatever it holds now, it must still be there.

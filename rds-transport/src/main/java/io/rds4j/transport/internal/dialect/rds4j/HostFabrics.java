@@ -15,17 +15,20 @@ import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.SocketException;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** The real fabrics. Those besides TCP are made, and their classes loaded, when a link first tries them. */
 final class HostFabrics implements Fabrics {
     private final Engine engine;
+    private final Executor fileWorkers;
     private final Settings settings;
     private final TcpBuffers tcpBuffers = new TcpBuffers();
     private @Nullable ShmFabric sharedMemory;
     private @Nullable VerbsFabric rdma;
 
-    HostFabrics(Engine engine, Settings settings) {
+    HostFabrics(Engine engine, Executor fileWorkers, Settings settings) {
+        this.fileWorkers = fileWorkers;
         this.engine = engine;
         this.settings = settings;
     }
@@ -76,7 +79,7 @@ final class HostFabrics implements Fabrics {
 
     private ShmFabric sharedMemory() {
         if (sharedMemory == null) {
-            sharedMemory = new ShmFabric(settings.sharedMemoryDirectory());
+            sharedMemory = new ShmFabric(settings.sharedMemoryDirectory(), fileWorkers);
         }
         return sharedMemory;
     }

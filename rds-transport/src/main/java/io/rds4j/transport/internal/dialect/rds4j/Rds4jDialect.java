@@ -6,6 +6,7 @@ import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.fabric.SocketStream;
+import io.rds4j.transport.internal.fabric.shm.ShmFabric;
 import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.runtime.ChannelStream;
 import io.rds4j.transport.internal.runtime.Listener;
@@ -41,7 +42,7 @@ public final class Rds4jDialect implements Dialect, Listener.Handler, LinkSetups
     public Rds4jDialect(Engine engine, Poller poller, Workers workers, Settings settings) {
         this.engine = engine;
         this.poller = poller;
-        fabrics = new HostFabrics(engine, settings);
+        fabrics = new HostFabrics(engine, workers.lane(ShmFabric.THREADS), settings);
         gate = new Gate(settings.security(), workers.lane(Gate.THREADS), workers.lane(Gate.THREADS));
         setups = new LinkSetups(engine, fabrics, gate, this);
         memory = Memory.serve(engine, new SecureRandom(), settings.transport() == TransportKind.RDMA);

@@ -29,6 +29,7 @@ final class LinkMemory {
     private static final int ACCEPTOR_PROOF_OFFSET = 32;
     private static final int CONTROL_OFFSET = 128;
     private static final int CLAIM_STEP_BYTES = 32 * 1024;
+    private static final ByteBuffer UNMAPPED = ByteBuffer.allocateDirect(0);
 
     private final NativeMemory mapping;
     private final SafeBuffer memory;
@@ -93,7 +94,7 @@ final class LinkMemory {
 
     /** Unmaps at once. Every view shares one buffer, so a stray access then fails a bounds check, not the JVM. */
     void unmap() {
-        memory.wrap(new byte[0]);
+        memory.wrap(UNMAPPED);
         mapping.free();
     }
 

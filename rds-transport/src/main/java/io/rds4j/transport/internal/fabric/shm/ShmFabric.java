@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class ShmFabric implements Fabric {
+    /** How many workers are worth having. A stalled file system must not cost a thread for each link. */
+    public static final int THREADS = 2;
+
     private static final int UUID_BYTES = 16;
     private static final int OFFER_BYTES = Integer.BYTES + 2 * UUID_BYTES;
 

@@ -124,17 +124,17 @@ class ShmFabricTest {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 3, 4, 35, 37, 1024})
-    void refusesAnOfferOfTheWrongLength(int bytes) {
+    void refusesAnOfferOfTheWrongLength(int bytes) throws IOException {
         assertRefused(Arrays.copyOf(offer.message(), bytes), "malformed");
     }
 
     @Test
-    void refusesAnotherVersion() {
+    void refusesAnotherVersion() throws IOException {
         assertRefused(withBitFlipped(offer.message(), 0), "different shared-memory formats");
     }
 
     @Test
-    void leavesAFileAloneWhoseProofThePeerDoesNotKnow() {
+    void leavesAFileAloneWhoseProofThePeerDoesNotKnow() throws IOException {
         assertRefused(withBitFlipped(offer.message(), 35), "not the one that the peer offered");
 
         assertThat(file).hasSize(4096);
