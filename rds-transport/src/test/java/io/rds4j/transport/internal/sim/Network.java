@@ -20,6 +20,7 @@ final class Network {
     private final Map<InetSocketAddress, SimNode> listeners = new HashMap<>();
     private final List<SimStream> streams = new ArrayList<>();
     private final Map<Set<Machine>, Long> partitionedUntilNanos = new HashMap<>();
+    private final Map<InetAddress, Long> extraLatencyNanos = new HashMap<>();
     private Consumer<SimStream> onConnected = stream -> {};
 
     Network(World world) {
@@ -49,7 +50,8 @@ final class Network {
 
     /** Sends a SYN. The stream hears of a connection, of a refusal, or of nothing. */
     SimStream connect(SimNode from, Dial dial) {
-        long latencyNanos = world.dice().spread(5 * MICROS, 5 * MILLIS);
+        long latencyNanos = world.dice().spread(5 * MICROS, 5 * MILLIS)
+                + extraLatencyNanos.getOrDefault(dial.address().getAddress(), 0L);
         SimStream dialled = new SimStream(world, from, latencyNanos);
         world.clock().after(latencyNanos, () -> {
             SimNode to = listeners.get(dial.address());
@@ -60,6 +62,11 @@ final class Network {
             }
         });
         return dialled;
+    }
+
+    /** Makes connections that are dialled to {@code ip} slower, in each direction. */
+    void slowDown(InetAddress ip, long nanos) {
+        extraLatencyNanos.put(ip, nanos);
     }
 
     /** Holds up everything between two machines, as a lossy path does to TCP. */

@@ -38,6 +38,7 @@ final class SimNode implements Host {
     private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
     private final List<SimStream> streams = new ArrayList<>();
     private final List<SimSocket> sockets = new ArrayList<>();
+    private int peakStreams;
     private boolean waking;
     private long alarmNanos = Timers.NEVER;
     private long pausedUntilNanos;
@@ -79,6 +80,11 @@ final class SimNode implements Host {
 
     HandshakeMessage.Terms terms() {
         return fabrics.terms();
+    }
+
+    /** The most TCP connections that it has had open at once. */
+    int peakStreams() {
+        return peakStreams;
     }
 
     /** Those that are open or lingering. */
@@ -260,6 +266,7 @@ final class SimNode implements Host {
         }
         engine.flush();
         streams.removeIf(SimStream::isClosed);
+        peakStreams = Math.max(peakStreams, streams.size());
         streams.forEach(SimStream::dispatch);
         engine.poll();
         engine.runTimers();
