@@ -2,13 +2,13 @@ package io.rds4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rds4j.internal.Cleanup;
 import io.rds4j.internal.Durations;
 import io.rds4j.internal.FilteredPeer;
+import io.rds4j.internal.JmxRegistration;
 import io.rds4j.internal.NodeDescription;
 import io.rds4j.internal.NodeNames;
-import io.rds4j.internal.OpenNode;
-import io.rds4j.internal.Ping;
+import io.rds4j.internal.PublicErrors;
+import io.rds4j.internal.PublicOwnedRegion;
 import io.rds4j.internal.StatsView;
 import io.rds4j.internal.SystemSettings;
 import io.rds4j.transport.internal.core.Limits;
@@ -18,6 +18,9 @@ import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
 import io.rds4j.transport.internal.fabric.DirectMemory;
 import io.rds4j.transport.internal.security.AllowList;
 import io.rds4j.transport.internal.security.Security;
+import io.rds4j.transport.internal.socket.Cleanup;
+import io.rds4j.transport.internal.socket.OpenNode;
+import io.rds4j.transport.internal.socket.Ping;
 import io.rds4j.transport.internal.wire.Packing;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -55,6 +58,7 @@ public final class RdsNode implements AutoCloseable {
         this.node = node;
         this.description = description;
         node.transport().monitor().describe(description);
+        JmxRegistration.begin(node);
         Cleanup.whenForgotten(this, node::closeInBackground);
     }
 
@@ -116,7 +120,7 @@ public final class RdsNode implements AutoCloseable {
      * @throws IOException if there is no room, the node is closed, or its transport is {@link Transport#LINUX_TCP}
      */
     public MemoryRegion allocateRegion(int bytes) throws IOException {
-        return node.memory().allocate(bytes);
+        return new PublicOwnedRegion(node, bytes);
     }
 
     /** Drops every link, and so authenticates every peer again. Nothing is lost. */
@@ -350,7 +354,8 @@ public final class RdsNode implements AutoCloseable {
             SystemSettings.warnIfUnprotected(tls != null, !allowedRanges.isEmpty());
             NodeDescription description =
                     new NodeDescription(settings, lingerNanos, sendTimeoutNanos, allowedRanges, sources);
-            return new RdsNode(OpenNode.start(settings, lingerNanos, sendTimeoutNanos), description);
+            return new RdsNode(
+                    OpenNode.start(settings, lingerNanos, sendTimeoutNanos, new PublicErrors()), description);
         }
 
         private Builder given(String setting) {

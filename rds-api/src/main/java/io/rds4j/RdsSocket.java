@@ -2,13 +2,16 @@ package io.rds4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rds4j.internal.Addresses;
-import io.rds4j.internal.Cleanup;
 import io.rds4j.internal.Durations;
 import io.rds4j.internal.InertSocketImpl;
-import io.rds4j.internal.SocketErrors;
-import io.rds4j.internal.SocketOptions;
-import io.rds4j.internal.SocketState;
+import io.rds4j.internal.LentDatagram;
+import io.rds4j.internal.PublicPeerRegion;
+import io.rds4j.internal.Report;
+import io.rds4j.transport.internal.socket.Addresses;
+import io.rds4j.transport.internal.socket.Cleanup;
+import io.rds4j.transport.internal.socket.SocketErrors;
+import io.rds4j.transport.internal.socket.SocketOptions;
+import io.rds4j.transport.internal.socket.SocketState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ref.Reference;
@@ -47,6 +50,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RdsSocket extends DatagramSocket {
     /** Keeps the node from being closed as forgotten while this socket is in use. */
+    @SuppressWarnings("UnusedVariable")
     private final RdsNode node;
 
     private final SocketState state;
@@ -122,7 +126,7 @@ public final class RdsSocket extends DatagramSocket {
     @Override
     public void receive(DatagramPacket packet) throws IOException {
         try {
-            state.reader().receive(requireNonNull(packet), state.receiveTimeoutNanos());
+            state.receive(requireNonNull(packet));
         } finally {
             Reference.reachabilityFence(this);
         }
@@ -135,7 +139,7 @@ public final class RdsSocket extends DatagramSocket {
      */
     public InetSocketAddress receive(ByteBuffer into) throws IOException {
         try {
-            return state.reader().receive(into, state.receiveTimeoutNanos());
+            return state.receive(into);
         } finally {
             Reference.reachabilityFence(this);
         }
@@ -144,7 +148,7 @@ public final class RdsSocket extends DatagramSocket {
     /** Waits for a datagram of any size, and lends it to the handler. */
     public void receive(DatagramHandler handler) throws IOException {
         try {
-            state.reader().receive(requireNonNull(handler), state.receiveTimeoutNanos());
+            state.receive(new LentDatagram(requireNonNull(handler)));
         } finally {
             Reference.reachabilityFence(this);
         }
@@ -153,7 +157,7 @@ public final class RdsSocket extends DatagramSocket {
     /** Lends the handler up to {@code limit} datagrams without waiting, and returns how many. */
     public int poll(DatagramHandler handler, int limit) throws IOException {
         try {
-            return state.reader().poll(requireNonNull(handler), limit);
+            return state.poll(requireNonNull(handler), LentDatagram::new, limit);
         } finally {
             Reference.reachabilityFence(this);
         }
@@ -161,12 +165,12 @@ public final class RdsSocket extends DatagramSocket {
 
     /** Completes when there is a datagram to receive, and fails if the socket closes first. */
     public CompletableFuture<Void> whenReadable() {
-        return state.future(this, bound -> bound.reader().whenReadable());
+        return state.whenReadable(this);
     }
 
     /** Completes when there is room to send {@code bytes} to {@code to}, and fails if the socket closes first. */
     public CompletableFuture<Void> whenWritable(SocketAddress to, int bytes) {
-        return state.future(this, bound -> bound.writer().whenWritable(to, bytes));
+        return state.whenWritable(this, to, bytes);
     }
 
     /**
@@ -174,7 +178,7 @@ public final class RdsSocket extends DatagramSocket {
      * UndeliveredException} if any of it was reported, however long ago, unless an earlier such call or flush said so.
      */
     public CompletableFuture<Void> whenDelivered(SocketAddress to) {
-        return state.future(this, bound -> bound.writer().whenDelivered(to));
+        return state.whenDelivered(this, to);
     }
 
     /**
@@ -209,12 +213,12 @@ public final class RdsSocket extends DatagramSocket {
      * @throws SocketException if the socket is closed, or its transport is {@link Transport#LINUX_TCP}
      */
     public RemoteRegion remoteRegion(SocketAddress owner, MemoryKey key) throws SocketException {
-        return node.internal().memory().open(this, state.bindIfUnbound(), owner, key);
+        return new PublicPeerRegion(this, state, owner, key);
     }
 
     /** Sets the listener for datagrams that are given up. Without one they are counted and logged. */
     public void onUndelivered(@Nullable Consumer<Undelivered> listener) {
-        state.reports().setListener(listener);
+        state.onUndelivered(Report.to(listener));
     }
 
     /** How long {@code send} may wait for room. Zero, the default, means for as long as it takes. */

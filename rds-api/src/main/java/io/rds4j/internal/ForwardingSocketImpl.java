@@ -3,6 +3,9 @@ package io.rds4j.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.RdsSocket;
+import io.rds4j.transport.internal.socket.Addresses;
+import io.rds4j.transport.internal.socket.SocketErrors;
+import io.rds4j.transport.internal.socket.SocketOptions;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocketImpl;

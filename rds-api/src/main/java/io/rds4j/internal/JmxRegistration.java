@@ -1,6 +1,7 @@
 package io.rds4j.internal;
 
 import io.rds4j.transport.internal.socket.Node;
+import io.rds4j.transport.internal.socket.OpenNode;
 import java.lang.System.Logger.Level;
 import org.jspecify.annotations.Nullable;
 
@@ -8,16 +9,25 @@ import org.jspecify.annotations.Nullable;
  * Gives a node its MXBean for as long as it is open. Starting JMX takes longer than starting a node, so unless it is
  * running already that is done in the background, and only for a node that outlives a short program.
  */
-final class JmxRegistration implements Runnable {
+public final class JmxRegistration implements Runnable {
     private final Node node;
     private @Nullable Runnable unregister;
     private boolean closed;
 
-    JmxRegistration(Node node) {
+    private JmxRegistration(Node node) {
         this.node = node;
     }
 
-    void begin() {
+    /** Registers {@code node} now or later, unless the JVM is exiting. */
+    public static void begin(OpenNode node) {
+        if (!node.isExiting()) {
+            JmxRegistration registration = new JmxRegistration(node.transport());
+            node.onStopped(registration::end);
+            registration.begin();
+        }
+    }
+
+    private void begin() {
         if (ModuleLayer.boot().findModule("java.management").isEmpty()) {
             return;
         }
@@ -28,7 +38,7 @@ final class JmxRegistration implements Runnable {
         }
     }
 
-    synchronized void end() {
+    private synchronized void end() {
         closed = true;
         if (unregister != null) {
             unregister.run();

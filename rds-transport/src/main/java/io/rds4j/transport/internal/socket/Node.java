@@ -31,41 +31,41 @@ public final class Node {
     private final EventLog log = new EventLog();
     private final Poller poller = new Poller();
     private final Engine engine;
-    private final EngineRunner loop;
-    private final CallerWait blocker;
+    private final EngineRunner runner;
+    private final CallerWait waits;
     private final Dialect dialect;
     private final NameResolver names;
     private final Monitor monitor;
 
     /** Starts a node. */
-    public Node(Settings settings) throws IOException {
+    Node(Settings settings) throws IOException {
         engine = new Engine(settings.limits(), new EngineHost(), new Counters(), new SecureRandom());
-        loop = new EngineRunner(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
-        blocker = new CallerWait(loop, engine, poller, settings.busyPoll());
+        runner = new EngineRunner(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
+        waits = new CallerWait(runner, engine, poller, settings.busyPoll());
         dialect = settings.transport().isLinux()
                 ? new LinuxDialect(engine, poller, settings)
                 : new Rds4jDialect(engine, poller, workers, settings);
         names = new NameResolver(engine, settings.security().allowList(), workers, dialect);
-        monitor = new Monitor(engine, loop, log, settings.name());
-        loop.start();
+        monitor = new Monitor(engine, runner, log, settings.name());
+        runner.start();
     }
 
-    /** To be used in the loop's turn. */
-    public Engine engine() {
+    /** To be used in the engine. */
+    Engine engine() {
         return engine;
     }
 
-    /** To be used in the loop's turn. */
-    public Dialect dialect() {
+    /** To be used in the engine. */
+    Dialect dialect() {
         return dialect;
     }
 
-    public EngineRunner loop() {
-        return loop;
+    EngineRunner runner() {
+        return runner;
     }
 
-    public CallerWait blocker() {
-        return blocker;
+    CallerWait waits() {
+        return waits;
     }
 
     public Workers workers() {
@@ -98,22 +98,22 @@ public final class Node {
     /** Drops every link, those in the making too. */
     public void resetLinks() {
         String reason = "the links were reset";
-        loop.run(() -> {
+        runner.run(() -> {
             dialect.abortSetups(reason);
             engine.connections().forEach(connection -> connection.resetLink(reason));
         });
     }
 
     /** Says goodbye to the peers, waits up to {@code graceNanos} for their replies, and frees everything. */
-    public void stop(long graceNanos) {
+    void stop(long graceNanos) {
         Latch parted = new Latch();
-        loop.run(() -> {
+        runner.run(() -> {
             dialect.abortSetups("the node is closing");
             engine.shutDown(parted::open);
         });
-        blocker.await(parted, graceNanos, false);
-        loop.stop();
-        loop.run(() -> {
+        waits.await(parted, graceNanos, false);
+        runner.stop();
+        runner.run(() -> {
             dropLinks("the node has closed");
             dialect.close();
             engine.pool().trim();
@@ -139,7 +139,7 @@ public final class Node {
 
         @Override
         public void wake() {
-            loop.wake();
+            runner.wake();
         }
 
         @Override

@@ -1,8 +1,5 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
-import io.rds4j.Undelivered;
-import io.rds4j.UndeliveredException;
-import io.rds4j.transport.internal.queue.Failure;
 import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.SocketException;
@@ -23,14 +20,5 @@ public final class SocketErrors {
 
     static SocketException closed() {
         return new SocketException("Socket closed");
-    }
-
-    static UndeliveredException undelivered(Failure failure) {
-        return new UndeliveredException(
-                failure.destination(), reason(failure), failure.mayHaveArrived(), failure.detail());
-    }
-
-    static Undelivered.Reason reason(Failure failure) {
-        return Undelivered.Reason.valueOf(failure.cause().name());
     }
 }

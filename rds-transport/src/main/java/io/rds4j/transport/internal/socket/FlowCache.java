@@ -1,4 +1,4 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import io.rds4j.transport.internal.core.Flow;
 import java.net.InetAddress;
@@ -7,7 +7,7 @@ import org.agrona.collections.Hashing;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A socket's recent flows, which spares a send the engine's turn and an address object. Any entry may be lost, to a
+ * A socket's recent flows, which spares a send the engine and an address object. Any entry may be lost, to a
  * collision or a race, and is then looked up again.
  */
 final class FlowCache {

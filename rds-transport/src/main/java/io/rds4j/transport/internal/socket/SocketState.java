@@ -1,8 +1,8 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rds4j.RdsSocket;
+import io.rds4j.transport.internal.core.Timers;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.InetAddress;
@@ -15,11 +15,12 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A socket's life as the JDK defines it: unbound, bound, connected, closed. Changes are made under a lock, and
- * the hot paths read volatile fields. It never refers to its {@link RdsSocket}, which may therefore be collected.
+ * the hot paths read volatile fields. It never refers to its {@code RdsSocket}, which may therefore be collected.
  */
 public final class SocketState {
     private final OpenNode node;
@@ -35,14 +36,14 @@ public final class SocketState {
     private volatile long sendTimeoutNanos;
 
     /** Something asynchronous that needs a bound socket. */
-    public interface Request {
+    private interface Request {
         CompletableFuture<Void> start(BoundSocket socket) throws IOException;
     }
 
     public SocketState(OpenNode node) {
         this.node = node;
 
-        reports = new Reports(node.transport().log());
+        reports = new Reports(node.transport().log(), node.errors());
         sendTimeoutNanos = node.sendTimeoutNanos();
     }
 
@@ -139,8 +140,34 @@ public final class SocketState {
         return accepted;
     }
 
-    public SocketReader reader() throws SocketException {
-        return bindIfUnbound().reader();
+    public void receive(DatagramPacket packet) throws IOException {
+        reader().receive(packet, receiveTimeoutNanos());
+    }
+
+    public InetSocketAddress receive(ByteBuffer into) throws IOException {
+        return reader().receive(into, receiveTimeoutNanos());
+    }
+
+    public void receive(Loan loan) throws IOException {
+        reader().receive(loan, receiveTimeoutNanos());
+    }
+
+    /** Asks {@code loans} for the handler's loan only if there is a datagram, so that an empty poll allocates nothing. */
+    public <H> int poll(H handler, Function<H, Loan> loans, int limit) throws IOException {
+        return reader().poll(handler, loans, limit);
+    }
+
+    /** As with the other futures, {@code owner} is kept from being closed as forgotten while someone waits. */
+    public CompletableFuture<Void> whenReadable(Object owner) {
+        return future(owner, socket -> socket.reader().whenReadable());
+    }
+
+    public CompletableFuture<Void> whenWritable(Object owner, SocketAddress to, int bytes) {
+        return future(owner, socket -> socket.writer().whenWritable(to, bytes));
+    }
+
+    public CompletableFuture<Void> whenDelivered(Object owner, SocketAddress to) {
+        return future(owner, socket -> socket.writer().whenDelivered(to));
     }
 
     public void flush(long timeoutNanos) throws IOException {
@@ -161,8 +188,7 @@ public final class SocketState {
         return socket == null ? 0 : socket.writer().cancel(to);
     }
 
-    /** Starts a request. Its future keeps {@code owner} from being closed as forgotten while someone waits on it. */
-    public CompletableFuture<Void> future(Object owner, Request request) {
+    private CompletableFuture<Void> future(Object owner, Request request) {
         try {
             CompletableFuture<Void> future = request.start(bindIfUnbound());
             AtomicReference<@Nullable Object> keptAlive = new AtomicReference<>(owner);
@@ -173,8 +199,8 @@ public final class SocketState {
         }
     }
 
-    public Reports reports() {
-        return reports;
+    public void onUndelivered(Reports.@Nullable Listener listener) {
+        reports.setListener(listener);
     }
 
     public void setSendTimeoutNanos(long nanos) {
@@ -194,9 +220,9 @@ public final class SocketState {
         return receiveTimeoutMillis;
     }
 
-    public long receiveTimeoutNanos() {
+    private long receiveTimeoutNanos() {
         int millis = receiveTimeoutMillis;
-        return millis == 0 ? Durations.NEVER : millis * 1_000_000L;
+        return millis == 0 ? Timers.NEVER : millis * 1_000_000L;
     }
 
     public <T> void setOption(SocketOption<T> option, T value) throws SocketException {
@@ -271,7 +297,15 @@ public final class SocketState {
         socket.throwPendingError();
     }
 
-    public BoundSocket bindIfUnbound() throws SocketException {
+    private SocketReader reader() throws SocketException {
+        return bindIfUnbound().reader();
+    }
+
+    OpenNode node() {
+        return node;
+    }
+
+    BoundSocket bindIfUnbound() throws SocketException {
         BoundSocket socket = bound;
         return socket != null ? socket : bindAnyPort();
     }

@@ -1,4 +1,4 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
@@ -28,18 +28,18 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The sending methods of a bound socket. A send in a burst does not touch the engine. */
-public final class SocketWriter {
+final class SocketWriter {
     /** A steady sender that is catching up looks like a burst for a send or two, and must not then be batched. */
     private static final int WATCHED_SENDS = 8;
 
     private final BoundSocket socket;
     private final OpenNode node;
     private final Endpoint endpoint;
-    private final EngineRunner loop;
-    private final CallerWait blocker;
+    private final EngineRunner runner;
+    private final CallerWait waits;
     private final Counters counters;
     private final int maxDatagramBytes;
-    private final SpinPolicy patience = new SpinPolicy();
+    private final SpinPolicy spinPolicy = new SpinPolicy();
 
     private final FlowCache cache = new FlowCache();
 
@@ -50,8 +50,8 @@ public final class SocketWriter {
         this.socket = socket;
         this.node = node;
         endpoint = socket.endpoint();
-        loop = node.transport().loop();
-        blocker = node.transport().blocker();
+        runner = node.transport().runner();
+        waits = node.transport().waits();
         counters = node.transport().engine().counters();
         maxDatagramBytes = node.transport().engine().limits().maxDatagramBytes();
     }
@@ -71,7 +71,7 @@ public final class SocketWriter {
             }
         } else if (watchedSendsLeft > 0) {
             watchedSendsLeft--;
-            loop.onEarlyInBatch(length, flow.backlog().isBatching());
+            runner.onEarlyInBatch(length, flow.backlog().isBatching());
         }
         if (node.isExiting()) {
             node.lingerAtExit(socket);
@@ -79,33 +79,33 @@ public final class SocketWriter {
         return true;
     }
 
-    public CompletableFuture<Void> whenWritable(SocketAddress to, int bytes) throws SocketException {
+    CompletableFuture<Void> whenWritable(SocketAddress to, int bytes) throws SocketException {
         if (bytes < 0) {
             throw new IllegalArgumentException("The size is " + bytes + ": it must not be negative");
         }
         checkSize(bytes);
         Flow flow = flowTo(destination(to));
         return Futures.of(
-                loop,
+                runner,
                 socket.callbacks(),
                 Awaited.of(() -> flow.backlog().hasRoom(bytes), flow::roomWaiters),
                 () -> socket.isClosed() ? SocketErrors.closed() : null,
                 () -> {});
     }
 
-    public CompletableFuture<Void> whenDelivered(SocketAddress to) throws SocketException {
+    CompletableFuture<Void> whenDelivered(SocketAddress to) throws SocketException {
         InetSocketAddress destination = destination(to);
         socket.checkOpen();
-        DeliveryWait settlement = loop.call(() -> {
+        DeliveryWait settlement = runner.call(() -> {
             Flow flow = endpoint.existingFlowTo(destination);
             return new DeliveryWait(flow == null ? List.of() : List.of(flow));
         });
         Supplier<@Nullable IOException> verdict = () -> {
             Failure failure = settlement.tell();
-            return failure == null ? null : SocketErrors.undelivered(failure);
+            return failure == null ? null : node.errors().undelivered(failure);
         };
         return Futures.of(
-                loop,
+                runner,
                 socket.callbacks(),
                 Awaited.of(settlement::isDone, settlement::waiters),
                 verdict,
@@ -113,10 +113,10 @@ public final class SocketWriter {
     }
 
     void flush(long timeoutNanos) throws IOException {
-        DeliveryWait settlement = loop.call(() -> new DeliveryWait(endpoint.flows()));
+        DeliveryWait settlement = runner.call(() -> new DeliveryWait(endpoint.flows()));
         CallerWait.Outcome outcome =
-                blocker.await(Awaited.of(settlement::isDone, settlement::waiters), timeoutNanos, true);
-        Optional<IOException> verdict = loop.call(() -> judge(settlement, outcome));
+                waits.await(Awaited.of(settlement::isDone, settlement::waiters), timeoutNanos, true);
+        Optional<IOException> verdict = runner.call(() -> judge(settlement, outcome));
         if (verdict.isPresent()) {
             throw verdict.get();
         }
@@ -128,7 +128,7 @@ public final class SocketWriter {
 
     int cancel(SocketAddress to) {
         return existingFlow(to)
-                .map(flow -> loop.call(() -> flow.giveUp(Failure.Cause.CANCELLED, "the application cancelled them")))
+                .map(flow -> runner.call(() -> flow.giveUp(Failure.Cause.CANCELLED, "the application cancelled them")))
                 .orElse(0);
     }
 
@@ -146,20 +146,20 @@ public final class SocketWriter {
                 }
                 case FIRST -> {
                     watchedSendsLeft = WATCHED_SENDS;
-                    loop.onEarlyInBatch(length, flow.backlog().isBatching());
+                    runner.onEarlyInBatch(length, flow.backlog().isBatching());
                     return true;
                 }
-                case BATCH_FULL -> loop.onBatchFull();
+                case BATCH_FULL -> runner.onBatchFull();
                 case CLOSED -> {
                     flow = flowTo(flow.address());
                     giveUpBefore = flow.lastGiveUp();
                 }
                 case NO_ROOM -> {
-                    long nowNanos = loop.nowNanos();
+                    long nowNanos = runner.nowNanos();
                     if (waitStartNanos < 0) {
                         waitStartNanos = nowNanos;
                         counters.addAtomically(Counter.SEND_QUEUE_FULL, 1);
-                        loop.pollAsCaller(nowNanos); // The ack that makes room may have arrived already.
+                        runner.pollAsCaller(nowNanos); // The ack that makes room may have arrived already.
                     } else if (timeoutNanos == 0) {
                         return false;
                     } else {
@@ -168,7 +168,7 @@ public final class SocketWriter {
                     Failure giveUp = flow.lastGiveUp();
                     if (timeoutNanos != 0 && giveUp != giveUpBefore) {
                         socket.checkOpen();
-                        throw SocketErrors.undelivered(requireNonNull(giveUp));
+                        throw node.errors().undelivered(requireNonNull(giveUp));
                     }
                 }
             }
@@ -186,13 +186,13 @@ public final class SocketWriter {
         Awaited room = Awaited.of(
                 () -> flow.backlog().hasRoom(length) || flow.lastGiveUp() != giveUpBefore, flow::roomWaiters);
         CallerWait.Outcome outcome =
-                leftNanos <= 0 ? CallerWait.Outcome.TIMED_OUT : blocker.awaitTraffic(room, leftNanos, patience);
+                leftNanos <= 0 ? CallerWait.Outcome.TIMED_OUT : waits.awaitTraffic(room, leftNanos, spinPolicy);
         if (outcome == CallerWait.Outcome.INTERRUPTED) {
             throw socket.closeForInterrupt();
         } else if (outcome == CallerWait.Outcome.TIMED_OUT) {
             String holdUp = flow.backlog().pendingBytes() == 0
                     ? "other destinations hold the node's buffers"
-                    : loop.call(flow::describeHoldUp);
+                    : runner.call(flow::describeHoldUp);
             throw new SocketTimeoutException("Send to " + flow.address() + " timed out, as " + holdUp
                     + ". This datagram was not accepted: send it again later, or free the backlog with cancelSentTo");
         }
@@ -202,7 +202,7 @@ public final class SocketWriter {
         if (settlement.isDone()) {
             return Optional.ofNullable(settlement.tell())
                     .or(() -> Optional.ofNullable(endpoint.takeForgottenFailure()))
-                    .map(SocketErrors::undelivered);
+                    .map(node.errors()::undelivered);
         }
         Flow late = settlement.unsettled().get(0);
         settlement.abandon();
@@ -229,7 +229,7 @@ public final class SocketWriter {
         Flow flow = endpoint.existingFlowTo(to);
         if (flow == null || flow.backlog().isClosed()) {
             node.transport().dialect().checkDestination(to);
-            flow = loop.call(() -> socket.isClosed() ? Optional.<Flow>empty() : Optional.of(endpoint.flowTo(to)))
+            flow = runner.call(() -> socket.isClosed() ? Optional.<Flow>empty() : Optional.of(endpoint.flowTo(to)))
                     .orElseThrow(SocketErrors::closed);
         }
         cache.put(to.getAddress(), to.getPort(), flow);

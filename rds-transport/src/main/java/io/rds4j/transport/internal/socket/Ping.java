@@ -1,4 +1,4 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import io.rds4j.transport.internal.core.DeliveryWait;
 import io.rds4j.transport.internal.core.Endpoint;
@@ -9,7 +9,6 @@ import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.runtime.Awaited;
 import io.rds4j.transport.internal.runtime.CallerWait;
 import io.rds4j.transport.internal.runtime.EngineRunner;
-import io.rds4j.transport.internal.socket.Node;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
@@ -34,12 +33,12 @@ public final class Ping implements Endpoint.Observer {
         InetSocketAddress local = new InetSocketAddress(from, Endpoint.PING_PORT);
         InetSocketAddress to = Addresses.destination(peer, local.getAddress());
         Node transport = node.transport();
-        EngineRunner loop = transport.loop();
-        long deadlineNanos = loop.nowNanos() + timeoutNanos;
+        EngineRunner runner = transport.runner();
+        long deadlineNanos = runner.nowNanos() + timeoutNanos;
         Endpoint endpoint = node.openOwnEndpoint(local, new Ping());
         try {
-            Flow flow = loop.call(() -> endpoint.flowTo(to));
-            if (!loop.call(flow::isUp)) {
+            Flow flow = runner.call(() -> endpoint.flowTo(to));
+            if (!runner.call(flow::isUp)) {
                 roundTrip(transport, flow, deadlineNanos);
             }
             return roundTrip(transport, flow, deadlineNanos);
@@ -49,19 +48,19 @@ public final class Ping implements Endpoint.Observer {
     }
 
     private static Duration roundTrip(Node node, Flow flow, long deadlineNanos) throws IOException {
-        EngineRunner loop = node.loop();
-        long startNanos = loop.nowNanos();
-        DeliveryWait answer = loop.call(() -> flow.backlog().append(EMPTY, 0, 0) == SendQueue.Outcome.FIRST
+        EngineRunner runner = node.runner();
+        long startNanos = runner.nowNanos();
+        DeliveryWait answer = runner.call(() -> flow.backlog().append(EMPTY, 0, 0) == SendQueue.Outcome.FIRST
                         ? Optional.of(new DeliveryWait(List.of(flow)))
                         : Optional.<DeliveryWait>empty())
                 .orElseThrow(() -> new SocketException("Cannot ping: the node is closed, or its buffers are full"));
         CallerWait.Outcome outcome =
-                node.blocker().await(Awaited.of(answer::isDone, answer::waiters), deadlineNanos - startNanos, true);
-        Duration roundTrip = Duration.ofNanos(loop.nowNanos() - startNanos);
+                node.waits().await(Awaited.of(answer::isDone, answer::waiters), deadlineNanos - startNanos, true);
+        Duration roundTrip = Duration.ofNanos(runner.nowNanos() - startNanos);
         if (outcome == CallerWait.Outcome.INTERRUPTED) {
             throw new InterruptedIOException("The ping was interrupted");
         }
-        Optional<String> trouble = loop.call(() -> answer.isDone()
+        Optional<String> trouble = runner.call(() -> answer.isDone()
                 ? Optional.ofNullable(answer.tell()).map(Failure::detail)
                 : Optional.of(flow.describeHoldUp()));
         if (trouble.isPresent()) {

@@ -1,4 +1,4 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 

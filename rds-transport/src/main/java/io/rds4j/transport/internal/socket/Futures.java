@@ -1,4 +1,4 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import io.rds4j.transport.internal.runtime.Awaited;
 import io.rds4j.transport.internal.runtime.Callbacks;
@@ -16,10 +16,10 @@ final class Futures {
      * Completes on the socket's callback queue once {@code awaited} is ready. If the application cancels it or times it
      * out first, nothing is left behind.
      *
-     * @param verdict asked in the turn when it is ready: the exception to fail with, or null
+     * @param verdict asked in the engine when it is ready: the exception to fail with, or null
      */
     static CompletableFuture<Void> of(
-            EngineRunner loop,
+            EngineRunner runner,
             Callbacks callbacks,
             Awaited awaited,
             Supplier<@Nullable IOException> verdict,
@@ -41,7 +41,7 @@ final class Futures {
 
             void withdraw() {
                 if (!over) {
-                    loop.run(() -> {
+                    runner.run(() -> {
                         awaited.waiters().remove(this);
                         onAbandoned.run();
                     });
@@ -49,10 +49,10 @@ final class Futures {
             }
         }
         Watch watch = new Watch();
-        loop.run(() -> {
+        runner.run(() -> {
             watch.run();
             if (!watch.over) {
-                loop.handBack();
+                runner.handBack();
             }
         });
         afterwards(future, watch::withdraw);

@@ -1,4 +1,4 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import java.net.Inet4Address;
 import java.net.InetAddress;

@@ -1,33 +1,28 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
-import io.rds4j.Datagram;
-import io.rds4j.DatagramHandler;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Message;
 import io.rds4j.transport.internal.core.ReceiveQueue;
+import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.queue.Waiters;
 import io.rds4j.transport.internal.runtime.Awaited;
 import io.rds4j.transport.internal.runtime.CallerWait;
 import io.rds4j.transport.internal.runtime.SpinPolicy;
-import io.rds4j.transport.internal.socket.Node;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
-import java.security.cert.X509Certificate;
-import java.util.List;
-import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 
 /** The receiving methods of a bound socket. While its inbox has datagrams they do not touch the engine. */
-public final class SocketReader implements Awaited {
+final class SocketReader implements Awaited {
     private final BoundSocket socket;
     private final ReceiveQueue inbox;
     private final Node node;
-    private final SpinPolicy patience = new SpinPolicy();
+    private final SpinPolicy spinPolicy = new SpinPolicy();
 
     /** Guarded by the inbox's read lock. */
     private final PacketCapacities capacities = new PacketCapacities();
@@ -38,7 +33,7 @@ public final class SocketReader implements Awaited {
         inbox = socket.endpoint().inbox();
     }
 
-    public void receive(DatagramPacket packet, long timeoutNanos) throws IOException {
+    void receive(DatagramPacket packet, long timeoutNanos) throws IOException {
         Message message = lockNext(timeoutNanos);
         try {
             if (!fill(packet, PacketCapacities.UNKNOWN, message)) {
@@ -49,7 +44,7 @@ public final class SocketReader implements Awaited {
         }
     }
 
-    public InetSocketAddress receive(ByteBuffer into, long timeoutNanos) throws IOException {
+    InetSocketAddress receive(ByteBuffer into, long timeoutNanos) throws IOException {
         if (into.isReadOnly()) {
             throw new IllegalArgumentException("The buffer is read-only: pass one that can be written");
         }
@@ -71,27 +66,31 @@ public final class SocketReader implements Awaited {
         }
     }
 
-    public void receive(DatagramHandler handler, long timeoutNanos) throws IOException {
-        lend(lockNext(timeoutNanos), handler, 1);
+    void receive(Loan loan, long timeoutNanos) throws IOException {
+        lend(lockNext(timeoutNanos), loan, 1);
     }
 
-    public int poll(DatagramHandler handler, int limit) throws IOException {
+    <H> int poll(H handler, Function<H, Loan> loans, int limit) throws IOException {
         if (limit < 0) {
             throw new IllegalArgumentException("The limit is " + limit + ": it must not be negative");
         }
         if (!inbox.isReadable()) {
             socket.checkOpen();
             socket.throwPendingError();
-            node.loop().expectLoneSend();
-            node.loop().pollAsCaller(node.loop().nowNanos());
+            node.runner().expectLoneSend();
+            node.runner().pollAsCaller(node.runner().nowNanos());
         }
-        Message first = limit == 0 ? null : inbox.lockNext();
-        return first == null ? 0 : lend(first, handler, limit);
+        if (limit == 0 || !inbox.isReadable()) {
+            return 0;
+        }
+        Loan loan = loans.apply(handler);
+        Message first = inbox.lockNext();
+        return first == null ? 0 : lend(first, loan, limit);
     }
 
-    public CompletableFuture<Void> whenReadable() {
+    CompletableFuture<Void> whenReadable() {
         return Futures.of(
-                node.loop(),
+                node.runner(),
                 socket.callbacks(),
                 this,
                 () -> socket.isClosed() ? SocketErrors.closed() : null,
@@ -151,30 +150,29 @@ public final class SocketReader implements Awaited {
     }
 
     private Message awaitNext(long timeoutNanos) throws IOException {
-        long startNanos = timeoutNanos == Durations.NEVER ? 0 : node.loop().nowNanos();
+        long startNanos = timeoutNanos == Timers.NEVER ? 0 : node.runner().nowNanos();
         for (long leftNanos = timeoutNanos; ; ) {
             socket.checkOpen();
             socket.throwPendingError();
-            CallerWait.Outcome outcome = node.blocker().awaitTraffic(this, leftNanos, patience);
+            CallerWait.Outcome outcome = node.waits().awaitTraffic(this, leftNanos, spinPolicy);
             if (outcome == CallerWait.Outcome.INTERRUPTED) {
                 throw socket.closeForInterrupt();
             } else if (outcome == CallerWait.Outcome.TIMED_OUT) {
                 throw new SocketTimeoutException("Receive timed out");
             }
-            node.loop().expectLoneSend();
+            node.runner().expectLoneSend();
             Message message = inbox.lockNext();
             if (message != null) {
                 return message;
             }
-            if (timeoutNanos != Durations.NEVER) { // Another reader was quicker.
-                leftNanos = timeoutNanos - (node.loop().nowNanos() - startNanos);
+            if (timeoutNanos != Timers.NEVER) { // Another reader was quicker.
+                leftNanos = timeoutNanos - (node.runner().nowNanos() - startNanos);
             }
         }
     }
 
     /** Starts with the inbox locked. The handler runs without that lock, on a message that we keep alive for it. */
-    private int lend(Message first, DatagramHandler handler, int limit) throws IOException {
-        Loan loan = new Loan();
+    private int lend(Message first, Loan loan, int limit) throws IOException {
         Message held = first;
         held.retain();
         int lent = 0;
@@ -186,67 +184,12 @@ public final class SocketReader implements Awaited {
                     held = message;
                 }
                 loan.take(inbox, message);
-                handler.onDatagram(loan);
+                loan.use();
             }
             return lent;
         } finally {
             loan.message = null;
             inbox.release(held);
-        }
-    }
-
-    private static final class Loan implements Datagram {
-        @Nullable
-        Message message;
-
-        private int offset;
-        private int length;
-        private boolean followsGap;
-
-        /** Consumes the locked datagram, and unlocks. */
-        void take(ReceiveQueue inbox, Message locked) {
-            message = locked;
-            offset = inbox.offset(locked);
-            length = inbox.length(locked);
-            followsGap = inbox.followsGap(locked);
-            try {
-                inbox.consume(locked, length);
-            } finally {
-                inbox.unlock();
-            }
-        }
-
-        @Override
-        public ByteBuffer payload() {
-            return lent().slab().lend(offset, length);
-        }
-
-        @Override
-        public InetSocketAddress source() {
-            return lent().source();
-        }
-
-        @Override
-        public UUID sourceNode() {
-            return lent().sender().node();
-        }
-
-        @Override
-        public List<X509Certificate> sourceCertificates() {
-            return lent().sender().certificates();
-        }
-
-        @Override
-        public boolean followsGap() {
-            return followsGap;
-        }
-
-        private Message lent() {
-            if (message == null) {
-                throw new IllegalStateException(
-                        "A Datagram is valid only during its handler's call: copy what you keep");
-            }
-            return message;
         }
     }
 }

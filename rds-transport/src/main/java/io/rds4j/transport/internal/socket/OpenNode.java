@@ -1,13 +1,15 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.core.Endpoint;
+import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Settings;
+import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.runtime.Callbacks;
 import io.rds4j.transport.internal.runtime.Latch;
 import io.rds4j.transport.internal.runtime.Threads;
-import io.rds4j.transport.internal.socket.Node;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -18,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /** A node with its sockets, from its start until it closes or the JVM exits. */
 public final class OpenNode {
@@ -25,35 +28,35 @@ public final class OpenNode {
     private static final long MIN_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Node transport;
-    private final JmxRegistration jmx;
-    private final NodeMemory memory;
+    private final TransportKind kind;
+    private final ApiErrors errors;
     private final long lingerNanos;
     private final long sendTimeoutNanos;
     private final Set<BoundSocket> sockets = ConcurrentHashMap.newKeySet();
     private final Set<Endpoint> ownEndpoints = new HashSet<>();
     private final Thread exitHook = Threads.newDaemon("rds4j-exit", this::drainAtExit);
     private final ReentrantLock closeLock = new ReentrantLock();
+    private volatile @Nullable Runnable onStopped;
     private volatile boolean closed;
     private volatile boolean exiting;
 
-    private OpenNode(Node transport, Settings settings, long lingerNanos, long sendTimeoutNanos) {
+    private OpenNode(Node transport, Settings settings, long lingerNanos, long sendTimeoutNanos, ApiErrors errors) {
         this.transport = transport;
-        memory = new NodeMemory(transport, settings, () -> closed);
+        this.errors = errors;
+        kind = settings.transport();
         this.lingerNanos = lingerNanos;
         this.sendTimeoutNanos = sendTimeoutNanos;
-        jmx = new JmxRegistration(transport);
     }
 
-    public static OpenNode start(Settings settings, long lingerNanos, long sendTimeoutNanos) {
+    public static OpenNode start(Settings settings, long lingerNanos, long sendTimeoutNanos, ApiErrors errors) {
         OpenNode node;
         try {
-            node = new OpenNode(new Node(settings), settings, lingerNanos, sendTimeoutNanos);
+            node = new OpenNode(new Node(settings), settings, lingerNanos, sendTimeoutNanos, errors);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot start an rds4j node: " + e.getMessage(), e);
         }
         try {
             Runtime.getRuntime().addShutdownHook(node.exitHook);
-            node.jmx.begin();
         } catch (IllegalStateException startedByAShutdownHook) {
             node.drainAtExit();
         }
@@ -64,8 +67,9 @@ public final class OpenNode {
         return transport;
     }
 
-    public NodeMemory memory() {
-        return memory;
+    /** Sets what the close runs once the engine has stopped. */
+    public void onStopped(Runnable action) {
+        onStopped = action;
     }
 
     public boolean isClosed() {
@@ -86,6 +90,25 @@ public final class OpenNode {
     public void closeInBackground() {
         if (!closed) {
             new Callbacks().execute(this::close);
+        }
+    }
+
+    ApiErrors errors() {
+        return errors;
+    }
+
+    /** The way into remote memory, as an owner and as a peer. */
+    Memory memory() throws SocketException {
+        if (kind == TransportKind.LINUX_TCP) {
+            throw new SocketException("Transport LINUX_TCP has no remote memory, as Linux has none over TCP: send the"
+                    + " bytes in datagrams, use LINUX_RDMA, or run rds4j at both ends with another transport");
+        }
+        return transport.dialect().memory();
+    }
+
+    void checkOpen() throws SocketException {
+        if (closed) {
+            throw new SocketException("The node is closed: build another");
         }
     }
 
@@ -115,7 +138,7 @@ public final class OpenNode {
     }
 
     void closeOwnEndpoint(Endpoint endpoint) {
-        transport.loop().run(() -> {
+        transport.runner().run(() -> {
             if (ownEndpoints.remove(endpoint)) {
                 endpoint.close(0, () -> {});
             }
@@ -131,7 +154,7 @@ public final class OpenNode {
         socket.callbacks().drain(Math.max(lingerNanos, MIN_GRACE_NANOS));
     }
 
-    boolean isExiting() {
+    public boolean isExiting() {
         return exiting;
     }
 
@@ -144,21 +167,21 @@ public final class OpenNode {
     private void drainAtExit() {
         transport.monitor().beginExit();
         exiting = true;
-        transport.loop().run(transport.engine()::beginExit);
+        transport.runner().run(transport.engine()::beginExit);
         awaitLingers(List.copyOf(sockets));
     }
 
     private void awaitLingers(List<BoundSocket> lingering) {
         for (Latch lingered : lingering.stream().map(BoundSocket::beginLinger).toList()) {
-            transport.blocker().await(lingered, Durations.NEVER, false);
+            transport.waits().await(lingered, Timers.NEVER, false);
         }
         lingering.forEach(this::drainCallbacks);
         transport.log().drain(MIN_GRACE_NANOS);
     }
 
     private void closeOnce() {
-        long startNanos = transport.loop().nowNanos();
-        List<Endpoint> own = transport.loop().call(() -> {
+        long startNanos = transport.runner().nowNanos();
+        List<Endpoint> own = transport.runner().call(() -> {
             closed = true;
             return List.copyOf(ownEndpoints);
         });
@@ -166,8 +189,11 @@ public final class OpenNode {
         List<BoundSocket> open = List.copyOf(sockets);
         open.forEach(BoundSocket::beginClose);
         open.forEach(BoundSocket::awaitClosed);
-        transport.stop(Math.max(lingerNanos - (transport.loop().nowNanos() - startNanos), MIN_GRACE_NANOS));
-        jmx.end();
+        transport.stop(Math.max(lingerNanos - (transport.runner().nowNanos() - startNanos), MIN_GRACE_NANOS));
+        Runnable action = onStopped;
+        if (action != null) {
+            action.run();
+        }
         transport.log().drain(MIN_GRACE_NANOS);
         try {
             Runtime.getRuntime().removeShutdownHook(exitHook);
@@ -178,11 +204,9 @@ public final class OpenNode {
 
     private <T> T open(Opening<T> opening) throws SocketException {
         try {
-            return transport.loop().call(() -> {
+            return transport.runner().call(() -> {
                 try {
-                    if (closed) {
-                        throw new SocketException("The node is closed: build another");
-                    }
+                    checkOpen();
                     return opening.open();
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);

@@ -1,7 +1,8 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Message;
+import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.runtime.Callbacks;
@@ -16,9 +17,9 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** A socket from its bind to the end of its linger: what its reader and its writer share. */
-public final class BoundSocket {
+final class BoundSocket {
     private final OpenNode node;
-    private final EngineRunner loop;
+    private final EngineRunner runner;
     private final Dialect.Binding binding;
     private final Reports reports;
     private final Endpoint endpoint;
@@ -30,22 +31,22 @@ public final class BoundSocket {
     private @Nullable InetSocketAddress connectedTo;
     private volatile boolean closed;
 
-    /** In the turn. */
+    /** In the engine. */
     BoundSocket(OpenNode node, Dialect.Binding binding, Reports reports) {
         this.node = node;
         this.binding = binding;
         this.reports = reports;
-        loop = node.transport().loop();
+        runner = node.transport().runner();
         endpoint = node.transport().engine().bind(binding.address(), new Observer());
         reader = new SocketReader(this, node.transport());
         writer = new SocketWriter(this, node);
     }
 
-    public SocketReader reader() {
+    SocketReader reader() {
         return reader;
     }
 
-    public SocketWriter writer() {
+    SocketWriter writer() {
         return writer;
     }
 
@@ -62,7 +63,7 @@ public final class BoundSocket {
     }
 
     void setLimits(int sendBytes, int receiveBytes) {
-        loop.run(() -> {
+        runner.run(() -> {
             endpoint.setSendLimitBytes(sendBytes);
             endpoint.inbox().setLimitBytes(receiveBytes);
         });
@@ -70,7 +71,7 @@ public final class BoundSocket {
 
     /** Hears only {@code peer} from now on, or everyone if that is null. */
     void connect(@Nullable InetSocketAddress peer) {
-        loop.run(() -> {
+        runner.run(() -> {
             connectedTo = peer;
             pendingError.set(null);
             if (peer != null) {
@@ -115,7 +116,7 @@ public final class BoundSocket {
     }
 
     void beginClose() {
-        loop.run(() -> {
+        runner.run(() -> {
             if (!closed) {
                 closed = true;
                 AtomicInteger stepsLeft = new AtomicInteger(2);
@@ -131,14 +132,14 @@ public final class BoundSocket {
     }
 
     void awaitClosed() {
-        node.transport().blocker().await(finished, Durations.NEVER, false);
+        node.transport().waits().await(finished, Timers.NEVER, false);
         node.drainCallbacks(this);
     }
 
     /** Starts to wait for what has been sent, as a close would, but stays open. */
     Latch beginLinger() {
         Latch lingered = new Latch();
-        loop.run(() -> {
+        runner.run(() -> {
             if (!closed) {
                 endpoint.linger(node.lingerNanos(), lingered::open);
             } else if (finished.isReady()) {

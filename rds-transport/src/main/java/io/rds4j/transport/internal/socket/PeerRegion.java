@@ -1,16 +1,15 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rds4j.RdsSocket;
-import io.rds4j.RemoteMemoryException;
-import io.rds4j.RemoteRegion;
 import io.rds4j.transport.internal.remote.Atomic;
 import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.remote.Operation;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.ReadOnlyBufferException;
 import java.util.List;
@@ -23,13 +22,14 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Turns calls on a peer's memory into operations, and their outcomes into futures. */
-final class PeerRegion implements RemoteRegion {
-    private final EngineRunner loop;
+public class PeerRegion {
+    private final EngineRunner runner;
     private final Memory memory;
 
     /** Reachable from each pending operation, which so keeps it from being closed as forgotten. */
-    private final RdsSocket socket;
+    private final Object keptAlive;
 
+    private final SocketState socket;
     private final BoundSocket bound;
     private final InetSocketAddress owner;
     private final UUID secret;
@@ -38,22 +38,23 @@ final class PeerRegion implements RemoteRegion {
     private final AtomicReference<CompletableFuture<Boolean>> latestSend =
             new AtomicReference<>(CompletableFuture.completedFuture(true));
 
-    PeerRegion(
-            EngineRunner loop,
-            Memory memory,
-            RdsSocket socket,
-            BoundSocket bound,
-            InetSocketAddress owner,
-            UUID secret) {
-        this.loop = loop;
-        this.memory = memory;
+    protected PeerRegion(Object keptAlive, SocketState socket, SocketAddress ownerAddress, ByteBuffer encodedKey)
+            throws SocketException {
+        this.keptAlive = keptAlive;
         this.socket = socket;
-        this.bound = bound;
-        this.owner = owner;
-        this.secret = secret;
+        bound = socket.bindIfUnbound();
+        memory = socket.node().memory();
+        runner = socket.node().transport().runner();
+        bound.checkOpen();
+        owner = Addresses.destination(ownerAddress, bound.address().getAddress());
+        SocketAddress connectedTo = socket.remoteAddress();
+        if (connectedTo != null && !connectedTo.equals(owner)) {
+            throw new IllegalArgumentException("The socket is connected to " + connectedTo + ", so it cannot reach "
+                    + owner + ": disconnect it first");
+        }
+        secret = OwnedRegion.secretOf(encodedKey);
     }
 
-    @Override
     public CompletableFuture<Void> read(long offset, ByteBuffer... into) {
         List<ByteBuffer> buffers = List.of(into);
         if (buffers.stream().anyMatch(ByteBuffer::isReadOnly)) {
@@ -62,24 +63,20 @@ final class PeerRegion implements RemoteRegion {
         return transfer("read", buffers, listener -> Operation.read(secret, offset, views(buffers), listener));
     }
 
-    @Override
     public CompletableFuture<Void> write(long offset, ByteBuffer... from) {
         List<ByteBuffer> buffers = List.of(from);
         return transfer("write", buffers, listener -> Operation.write(secret, offset, views(buffers), listener));
     }
 
-    @Override
     public CompletableFuture<Long> fetchAndAdd(long offset, long addend, long boundaries) {
         return atomic("fetch-and-add", offset, new Atomic.Add(addend, boundaries));
     }
 
-    @Override
     public CompletableFuture<Long> compareAndSwap(
             long offset, long expected, long compareMask, long replacement, long swapMask) {
         return atomic("compare-and-swap", offset, new Atomic.Swap(expected, compareMask, replacement, swapMask));
     }
 
-    @Override
     public CompletableFuture<Void> sendAfter(CompletionStage<?> operation, ByteBuffer datagram) {
         requireNonNull(operation, "operation");
         requireNonNull(datagram, "datagram");
@@ -123,11 +120,11 @@ final class PeerRegion implements RemoteRegion {
             if (tellsOfUse) {
                 addUse();
             }
-            if (socket.trySend(datagram, owner)) {
+            if (socket.send(datagram, owner, false)) {
                 accepted.complete(null);
             } else {
                 boolean untold = tellsOfUse && withdrawUse();
-                CompletableFuture<?> unused = socket.whenWritable(owner, datagram.remaining())
+                CompletableFuture<?> unused = socket.whenWritable(keptAlive, owner, datagram.remaining())
                         .whenCompleteAsync(
                                 (room, failure) -> offer(datagram, untold, accepted, failure), bound.callbacks());
             }
@@ -140,7 +137,7 @@ final class PeerRegion implements RemoteRegion {
     }
 
     private void addUse() {
-        loop.run(() -> {
+        runner.run(() -> {
             if (!bound.isClosed()) {
                 memory.usedKeys().add(bound.endpoint(), owner, secret);
             }
@@ -148,7 +145,7 @@ final class PeerRegion implements RemoteRegion {
     }
 
     private boolean withdrawUse() {
-        return loop.call(() -> memory.usedKeys().withdraw(bound.endpoint(), owner, secret));
+        return runner.call(() -> memory.usedKeys().withdraw(bound.endpoint(), owner, secret));
     }
 
     private CompletableFuture<Long> atomic(String name, long offset, Atomic atomic) {
@@ -183,12 +180,12 @@ final class PeerRegion implements RemoteRegion {
         }
 
         CompletableFuture<T> start() {
-            boolean started = loop.call(() -> {
+            boolean started = runner.call(() -> {
                 if (bound.isClosed()) {
                     return false;
                 }
                 memory.start(bound.endpoint(), owner, operation);
-                loop.handBack();
+                runner.handBack();
                 return true;
             });
             return started
@@ -230,20 +227,18 @@ final class PeerRegion implements RemoteRegion {
 
         private boolean abandon() {
             abandoned.compareAndSet(null, true);
-            loop.run(() -> operation.cancel("the application gave it up"));
+            runner.run(() -> operation.cancel("the application gave it up"));
             return Boolean.TRUE.equals(abandoned.get());
         }
 
-        private RemoteMemoryException exception(Operation.Failure failure, String detail) {
+        private IOException exception(Operation.Failure failure, String detail) {
             String outcome =
                     switch (failure) {
                         case ACCESS_DENIED -> " was denied: ";
                         case CANCELLED -> " was cancelled, and had no effect: ";
                         case DROPPED -> " was dropped, and may have taken effect: ";
                     };
-            return new RemoteMemoryException(
-                    RemoteMemoryException.Reason.valueOf(failure.name()),
-                    "A " + name + " at " + owner + outcome + detail);
+            return socket.node().errors().remoteMemory(failure.name(), "A " + name + " at " + owner + outcome + detail);
         }
     }
 }

@@ -1,4 +1,4 @@
-package io.rds4j.internal;
+package io.rds4j.transport.internal.socket;
 
 import io.rds4j.transport.internal.runtime.Threads;
 import java.lang.ref.Cleaner;

@@ -1,0 +1,64 @@
+package io.rds4j.transport.internal.socket;
+
+import io.rds4j.transport.internal.core.Message;
+import io.rds4j.transport.internal.core.ReceiveQueue;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.security.cert.X509Certificate;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** One received datagram after another, each lent to a handler for the length of its call. */
+public abstract class Loan {
+    @Nullable
+    Message message;
+
+    private int offset;
+    private int length;
+    private boolean followsGap;
+
+    /** Shows the datagram to the application. */
+    protected abstract void use() throws IOException;
+
+    /** Consumes the locked datagram, and unlocks. */
+    void take(ReceiveQueue inbox, Message locked) {
+        message = locked;
+        offset = inbox.offset(locked);
+        length = inbox.length(locked);
+        followsGap = inbox.followsGap(locked);
+        try {
+            inbox.consume(locked, length);
+        } finally {
+            inbox.unlock();
+        }
+    }
+
+    public ByteBuffer payload() {
+        return lent().slab().lend(offset, length);
+    }
+
+    public InetSocketAddress source() {
+        return lent().source();
+    }
+
+    public UUID sourceNode() {
+        return lent().sender().node();
+    }
+
+    public List<X509Certificate> sourceCertificates() {
+        return lent().sender().certificates();
+    }
+
+    public boolean followsGap() {
+        return followsGap;
+    }
+
+    private Message lent() {
+        if (message == null) {
+            throw new IllegalStateException("A Datagram is valid only during its handler's call: copy what you keep");
+        }
+        return message;
+    }
+}
