@@ -8,6 +8,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import io.rds4j.internal.NodeDescription;
+import io.rds4j.internal.metrics.SocketMeters;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.observe.NodeSnapshot;
 import io.rds4j.transport.internal.observe.SocketSnapshot;
@@ -16,10 +18,12 @@ import java.util.function.ToLongFunction;
 
 /**
  * Shows a node in Micrometer: {@code new RdsMetrics(RdsNode.shared()).bindTo(registry)}. The counter {@code links_lost}
- * becomes {@code rds4j.links.lost}, and so on. Micrometer is an optional dependency, which only this class needs.
+ * becomes {@code rds4j.links.lost}, and so on. A bounded number of sockets and destinations get meters of their own,
+ * which are up to a second old. Micrometer is an optional dependency, which only this class needs.
  */
 public final class RdsMetrics implements MeterBinder {
     private final Node node;
+    private final NodeDescription description;
     private final Tags tags;
 
     /** Meters without tags, for the only node in a registry. */
@@ -30,6 +34,7 @@ public final class RdsMetrics implements MeterBinder {
     /** Meters with tags, which must tell the node from any other in the same registry. */
     public RdsMetrics(RdsNode node, Iterable<Tag> tags) {
         this.node = node.internal().transport();
+        description = node.description();
         this.tags = Tags.of(requireNonNull(tags, "tags"));
     }
 
@@ -51,12 +56,23 @@ public final class RdsMetrics implements MeterBinder {
                 now -> now.sockets().stream().filter(SocketSnapshot::congested).count());
         gauge(registry, "connections.up", now -> countConnections(now, true));
         gauge(registry, "connections.down", now -> countConnections(now, false));
+        if (description.certificateExpiry() != null) {
+            Gauge.builder("rds4j.certificate.expiry.seconds", description, RdsMetrics::expiryOf)
+                    .description("When the certificate that new links present ends, since 1970")
+                    .tags(tags)
+                    .register(registry);
+        }
+        node.monitor().subscribe(new SocketMeters(registry, tags));
     }
 
     private void gauge(MeterRegistry registry, String name, ToLongFunction<NodeSnapshot> value) {
         Gauge.builder("rds4j." + name, node, it -> (double) value.applyAsLong(it.snapshot()))
                 .tags(tags)
                 .register(registry);
+    }
+
+    private static double expiryOf(NodeDescription description) {
+        return (double) requireNonNull(description.certificateExpiry()).getEpochSecond();
     }
 
     private static long countConnections(NodeSnapshot now, boolean up) {

@@ -84,6 +84,30 @@ class MetricsTest {
     }
 
     @Test
+    void prometheusNamesASlowReaderAtBothEndsUntilTheNodeCloses() throws IOException {
+        RdsNode node = nodes.node();
+        RdsSocket writer = Nodes.bind(node);
+        RdsSocket reader = Nodes.bind(node);
+        reader.setReceiveBufferSize(1);
+        String socket = "socket=127.0.0.1:" + writer.getLocalPort();
+        String destination = "destination=127.0.0.1:" + reader.getLocalPort();
+        Scraper scraper = new Scraper();
+        new RdsMetrics(node).bindTo(scraper.registry());
+
+        Await.until("the pause, with a backlog", () -> {
+            boolean full = !writer.trySend(ByteBuffer.allocate(100_000), Nodes.addressOf(reader));
+            return full
+                    && scraper.value("rds4j_destination_paused", socket, destination) == 1
+                    && scraper.value("rds4j_destination_backlog_bytes", socket, destination) > 1_000_000
+                    && scraper.value("rds4j_socket_congested", "socket=127.0.0.1:" + reader.getLocalPort()) == 1;
+        });
+        writer.cancelSentTo(Nodes.addressOf(reader));
+
+        node.close();
+        Await.until("the labels to go", () -> !scraper.registry().scrape().contains("socket="));
+    }
+
+    @Test
     void aNodeNeedsNeitherJmxNorMicrometerAndLeavesNoFileAtExit() {
         try (ChildJvm child = ChildJvm.of(TalksToItself.class)
                 .jvmFlags("--limit-modules", "java.base,jdk.unsupported", "-Drds4j.statsDirectory=" + directory)

@@ -48,6 +48,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class TlsPemTest extends TlsTestSupport {
+    private static final String EXPIRY = "rds4j_certificate_expiry_seconds";
     private static final Credentials INTERMEDIATE = issue("CN=intermediate", "EC", AUTHORITY.root(), 20);
 
     private final Credentials alice = issue("CN=alice", "EC", INTERMEDIATE, 10);
@@ -103,12 +104,14 @@ class TlsPemTest extends TlsTestSupport {
     @Test
     void aSwappedLinkReachesNewLinksAndTheExpiry() throws IOException {
         RdsNode node = node();
-        assertThat(node.description().certificateExpiry()).isEqualTo(endOf(alice));
+        Scraper scraper = new Scraper();
+        new RdsMetrics(node).bindTo(scraper.registry());
+        assertThat(scraper.value(EXPIRY)).isEqualTo((double) endOf(alice).getEpochSecond());
 
         Credentials renewed = issue("CN=alice", "EC", INTERMEDIATE, 30);
         mount(renewed);
 
-        assertThat(node.description().certificateExpiry()).isEqualTo(endOf(INTERMEDIATE));
+        assertThat(scraper.value(EXPIRY)).isEqualTo((double) endOf(INTERMEDIATE).getEpochSecond());
         assertPresents(node, renewed);
         assertThat(nodes.log().messages(WARNING)).isEmpty();
     }

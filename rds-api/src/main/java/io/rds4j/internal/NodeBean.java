@@ -1,10 +1,9 @@
 package io.rds4j.internal;
 
 import io.rds4j.stats.internal.NodeMXBean;
+import io.rds4j.transport.internal.observe.AddressText;
 import io.rds4j.transport.internal.socket.Node;
 import java.lang.management.ManagementFactory;
-import java.net.Inet6Address;
-import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import javax.management.JMException;
@@ -60,7 +59,7 @@ final class NodeBean implements NodeMXBean {
     public List<SocketRow> getSockets() {
         return StatsView.of(node.snapshot()).sockets().stream()
                 .map(socket -> new SocketRow(
-                        spell(socket.address()), socket.queuedBytes(), socket.pendingBytes(), socket.isCongested()))
+                        AddressText.of(socket.address()), socket.queuedBytes(), socket.pendingBytes(), socket.isCongested()))
                 .toList();
     }
 
@@ -71,9 +70,9 @@ final class NodeBean implements NodeMXBean {
                         connection.peerNode().toString(),
                         connection.localAddress().getHostAddress(),
                         connection.remoteAddress().getHostAddress(),
-                        connection.destinations().stream().map(NodeBean::spell).toList(),
+                        connection.destinations().stream().map(AddressText::of).toList(),
                         connection.pausedDestinations().stream()
-                                .map(NodeBean::spell)
+                                .map(AddressText::of)
                                 .toList(),
                         connection.isUp(),
                         connection.transport().name(),
@@ -90,10 +89,5 @@ final class NodeBean implements NodeMXBean {
         } catch (JMException ignored) {
             // Someone else has removed it.
         }
-    }
-
-    private static String spell(InetSocketAddress address) {
-        String ip = address.getAddress().getHostAddress();
-        return (address.getAddress() instanceof Inet6Address ? "[" + ip + "]" : ip) + ":" + address.getPort();
     }
 }

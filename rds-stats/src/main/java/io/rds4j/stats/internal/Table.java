@@ -16,6 +16,7 @@ public record Table(String name, List<String> columns, List<List<Object>> rows, 
     public static final String RECEIVE_QUEUES = "receiveQueues";
     public static final String SEND_QUEUES = "sendQueues";
     public static final String RETRANSMIT_QUEUES = "retransmitQueues";
+    public static final String DESTINATIONS = "destinations";
 
     public Table {
         for (List<Object> row : rows) {

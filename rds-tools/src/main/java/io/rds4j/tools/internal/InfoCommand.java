@@ -51,6 +51,9 @@ final class InfoCommand implements Callable<Integer> {
     @Option(names = "-t", description = "Retransmit queues: the part of that which has been transmitted.")
     boolean retransmitQueues;
 
+    @Option(names = "-d", description = "Destinations: what each waits for, its round trip, and what was given up.")
+    boolean destinations;
+
     @Option(names = "--settings", description = "Settings, and where each came from. Passwords are left out.")
     boolean settings;
 
@@ -111,7 +114,7 @@ final class InfoCommand implements Callable<Integer> {
     }
 
     private boolean showsAll() {
-        return !(counters || sockets || connections || receiveQueues || sendQueues || retransmitQueues || settings);
+        return !(counters || sockets || connections || receiveQueues || sendQueues || retransmitQueues || destinations || settings);
     }
 
     private Map<String, String> titlesByTable() {
@@ -122,6 +125,7 @@ final class InfoCommand implements Callable<Integer> {
         addIf(receiveQueues, titles, Table.RECEIVE_QUEUES, "Receive Message Queue");
         addIf(sendQueues, titles, Table.SEND_QUEUES, "Send Message Queue");
         addIf(retransmitQueues, titles, Table.RETRANSMIT_QUEUES, "Retransmit Message Queue");
+        addIf(destinations, titles, Table.DESTINATIONS, "Destinations");
         return titles;
     }
 

@@ -39,7 +39,7 @@ final class NodeOptions {
         LIBRARY_LOG.setLevel(Level.WARNING);
     }
 
-    RdsNode startNode() {
+    RdsNode.Builder builder() {
         RdsNode.Builder builder = RdsNode.builder().systemSettings();
         if (transport != null) {
             try {
@@ -48,7 +48,7 @@ final class NodeOptions {
                 throw new IllegalArgumentException("--transport " + transport + ": " + unknown.getMessage(), unknown);
             }
         }
-        return builder.build();
+        return builder;
     }
 
     /** The system properties that a child process needs for its node, with the flags applied. */

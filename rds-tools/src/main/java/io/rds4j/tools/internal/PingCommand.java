@@ -50,6 +50,10 @@ final class PingCommand implements Callable<Integer> {
     @Nullable
     InetAddress source;
 
+    @Option(names = "-Q", description = "The type of service of RDMA packets, from 0 to 255. Other transports ignore it.")
+    @Nullable
+    Integer typeOfService;
+
     @Option(
             names = "-W",
             converter = Converters.Interval.class,
@@ -78,7 +82,7 @@ final class PingCommand implements Callable<Integer> {
         InetSocketAddress peer =
                 target.getPort() == 0 ? new InetSocketAddress(target.getAddress(), ANY_LINUX_PORT) : target;
         try (Interruption ignored = new Interruption();
-                RdsNode node = nodeOptions.startNode()) {
+                RdsNode node = startNode()) {
             try {
                 pingRepeatedly(node, peer);
             } catch (InterruptedException | InterruptedIOException byCtrlC) {
@@ -91,6 +95,11 @@ final class PingCommand implements Callable<Integer> {
                     + " and that both ends agree on the transport and on TLS");
         }
         return 0;
+    }
+
+    private RdsNode startNode() {
+        RdsNode.Builder builder = nodeOptions.builder();
+        return (typeOfService == null ? builder : builder.rdmaTypeOfService(typeOfService)).build();
     }
 
     private void checkSource() throws IOException {

@@ -92,7 +92,7 @@ final class StressCommand implements Callable<Integer> {
                 new Plan(port, tasks, depth, requestBytes, ackBytes, remoteBytes, oneWay, verify || reset, summaryOnly);
         Optional<String> flaw = plan.flaw();
         check(flaw.isEmpty(), flaw.orElse(""));
-        try (RdsNode node = nodeOptions.startNode()) {
+        try (RdsNode node = nodeOptions.builder().build()) {
             if (peer != null) {
                 lead(node, peer, plan);
             } else {
@@ -111,7 +111,7 @@ final class StressCommand implements Callable<Integer> {
                 .filter(output.command.commandLine().getParseResult()::hasMatchedOption)
                 .forEach(flag ->
                         check(false, flag + " is for the active side: add -s HOST or --local, or leave it out"));
-        try (RdsNode node = nodeOptions.startNode();
+        try (RdsNode node = nodeOptions.builder().build();
                 Control control = Control.accept(new InetSocketAddress(address, port), () -> {
                     output.text("waiting for the active side on port %d", port);
                     output.json(Output.object("type", "waiting", "port", port));

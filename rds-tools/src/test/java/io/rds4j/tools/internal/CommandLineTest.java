@@ -18,6 +18,7 @@ class CommandLineTest {
             ping 127.0.0.1:70000                        | 2 | a port from 1 to 65535
             ping -i soon 127.0.0.1:PORT                 | 2 | such as 200ms
             ping -c -1 127.0.0.1:PORT                   | 2 | a number from 0 up
+            ping -Q 256 127.0.0.1:PORT                  | 1 | from 0 to 255
             ping --transport pigeon 127.0.0.1:PORT      | 1 | use one of auto, tcp
             ping -c 1 -I 192.0.2.1 127.0.0.1:PORT       | 1 | give -I an address of this host
             ping -c 1 -W 200ms 127.0.0.1:PORT           | 1 | check that the peer has bound that port

@@ -31,7 +31,7 @@ class PingTest {
 
     @Test
     void theNodeAnswersAndTheSummaryNamesTheTransport() throws IOException {
-        Invocation run = Invocation.of("ping -c 3 -i 1ms -W 60 --transport tcp " + target);
+        Invocation run = Invocation.of("ping -c3 -i 1msec -Q 0 -W 60 --transport tcp " + target);
 
         assertThat(run.status()).as(run.err()).isZero();
         assertThat(run.out()).matches("""

@@ -30,15 +30,23 @@ public final class Monitor {
     private final StatsPublisher publisher;
     private final Timers.Timer timer;
     private final Executor worker = new Callbacks();
-    private final List<Consumer<NodeSnapshot>> subscribers = new CopyOnWriteArrayList<>();
+    private final List<Subscriber> subscribers = new CopyOnWriteArrayList<>();
     private final Queue<Runnable> deferred = new ConcurrentLinkedQueue<>();
     private volatile @Nullable Supplier<Configuration> configuration;
     private volatile boolean inRound;
 
     // The worker's own.
     private int rounds;
+    private int shownSubscribers;
     private long shownFingerprint;
     private @Nullable Configuration shownConfiguration;
+
+    /** Called on the monitor's worker, one call at a time. */
+    public interface Subscriber {
+        void onSnapshot(NodeSnapshot snapshot);
+
+        default void onClosed() {}
+    }
 
     /** To be made before the engine starts to run. */
     public Monitor(Engine engine, EngineRunner runner, EventLog log, String name) {
@@ -59,8 +67,8 @@ public final class Monitor {
         configuration = current;
     }
 
-    /** Passes on each round's snapshot, and a last one when the node has closed. */
-    public void subscribe(Consumer<NodeSnapshot> subscriber) {
+    /** From the next round on, passes on a snapshot whenever something has changed. */
+    public void subscribe(Subscriber subscriber) {
         subscribers.add(subscriber);
     }
 
@@ -79,7 +87,7 @@ public final class Monitor {
     public void close() {
         publisher.close();
         if (!subscribers.isEmpty()) {
-            worker.execute(() -> tellSubscribers(snapshot()));
+            worker.execute(() -> tell(subscribers, Subscriber::onClosed));
         }
     }
 
@@ -103,10 +111,15 @@ public final class Monitor {
         Configuration current = source == null ? new Configuration(List.of(), null) : source.get();
         long fingerprint = collector.fingerprint();
         boolean fileIsBehind = publisher.keepFile();
-        if (fileIsBehind || fingerprint != shownFingerprint || !current.equals(shownConfiguration)) {
+        List<Subscriber> audience = List.copyOf(subscribers);
+        if (fileIsBehind
+                || fingerprint != shownFingerprint
+                || audience.size() != shownSubscribers
+                || !current.equals(shownConfiguration)) {
             NodeSnapshot snapshot = snapshot();
             publisher.publish(SnapshotTables.of(snapshot, current));
-            tellSubscribers(snapshot);
+            tell(audience, subscriber -> subscriber.onSnapshot(snapshot));
+            shownSubscribers = audience.size();
             shownFingerprint = fingerprint;
             shownConfiguration = current;
         }
@@ -119,10 +132,10 @@ public final class Monitor {
         }
     }
 
-    private void tellSubscribers(NodeSnapshot snapshot) {
-        for (Consumer<NodeSnapshot> subscriber : subscribers) {
+    private void tell(List<Subscriber> audience, Consumer<Subscriber> news) {
+        for (Subscriber subscriber : audience) {
             try {
-                subscriber.accept(snapshot);
+                news.accept(subscriber);
             } catch (RuntimeException thrown) {
                 log.logError("A node's meters could not be updated", thrown);
             }

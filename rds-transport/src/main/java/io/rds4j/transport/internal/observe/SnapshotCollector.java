@@ -114,7 +114,15 @@ final class SnapshotCollector {
     }
 
     private static FlowSnapshot of(Flow flow) {
-        return new FlowSnapshot(flow.address(), flow.backlog().pendingBytes(), flow.isPaused(), flow.describeHoldUp());
+        return new FlowSnapshot(
+                flow.address(),
+                flow.backlog().pendingBytes(),
+                0,
+                flow.isPaused(),
+                FlowSnapshot.Wait.NOTHING,
+                0,
+                Map.of(),
+                flow.describeHoldUp());
     }
 
     private static ConnectionSnapshot of(Connection connection) {

@@ -1,10 +1,14 @@
 package io.rds4j.transport.internal.observe;
 
+import static io.rds4j.transport.internal.observe.AddressText.hostOf;
+
 import io.rds4j.stats.internal.Table;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 
 /** A snapshot as the tables that {@code rds info} shows. Scripts rely on the column names: add, never rename. */
@@ -20,6 +24,8 @@ final class SnapshotTables {
     private final Table sendQueues = table(Table.SEND_QUEUES, "LocalAddr LPort RemoteAddr RPort Bytes Why");
     private final Table retransmitQueues =
             table(Table.RETRANSMIT_QUEUES, "LocalAddr LPort RemoteAddr RPort Seq Messages Datagrams Bytes");
+    private final Table destinations =
+            table(Table.DESTINATIONS, "LocalAddr LPort RemoteAddr RPort Backlog AgeMs WaitsFor RttUs Undelivered");
 
     private SnapshotTables() {}
 
@@ -36,6 +42,9 @@ final class SnapshotTables {
         configuration.settings().forEach(each -> add(tables.settings, each.name(), each.value(), each.source()));
         node.sockets().forEach(tables::addSocket);
         node.connections().forEach(tables::addConnection);
+        // Those that wait come first, since a full file leaves out the last rows.
+        tables.addDestinations(node, true);
+        tables.addDestinations(node, false);
         return List.of(
                 tables.node,
                 tables.settings,
@@ -43,18 +52,19 @@ final class SnapshotTables {
                 tables.connections,
                 tables.receiveQueues,
                 tables.sendQueues,
-                tables.retransmitQueues);
+                tables.retransmitQueues,
+ tables.destinations);
     }
 
     private void addSocket(SocketSnapshot socket) {
-        String ip = ipOf(socket.address());
+        String ip = hostOf(socket.address());
         int port = socket.address().getPort();
         InetSocketAddress peer = socket.connectedTo();
         add(
                 sockets,
                 ip,
                 port,
-                peer == null ? "" : ipOf(peer),
+                peer == null ? "" : hostOf(peer),
                 peer == null ? 0 : peer.getPort(),
                 socket.sendLimitBytes(),
                 socket.receiveLimitBytes(),
@@ -67,7 +77,29 @@ final class SnapshotTables {
         for (FlowSnapshot flow : socket.flows()) {
             if (flow.pendingBytes() > 0) {
                 InetSocketAddress to = flow.destination();
-                add(sendQueues, ip, port, ipOf(to), to.getPort(), flow.pendingBytes(), flow.holdUp());
+                add(sendQueues, ip, port, hostOf(to), to.getPort(), flow.pendingBytes(), flow.holdUp());
+            }
+        }
+    }
+
+    private void addDestinations(NodeSnapshot snapshot, boolean waiting) {
+        for (SocketSnapshot socket : snapshot.sockets()) {
+            for (FlowSnapshot flow : socket.flows()) {
+                if ((flow.waitsFor() != FlowSnapshot.Wait.NOTHING) == waiting) {
+                    add(
+                            destinations,
+                            hostOf(socket.address()),
+                            socket.address().getPort(),
+                            hostOf(flow.destination()),
+                            flow.destination().getPort(),
+                            flow.pendingBytes(),
+                            TimeUnit.NANOSECONDS.toMillis(flow.backlogAgeNanos()),
+                            waiting ? flow.waitsFor().name().toLowerCase(Locale.ROOT) : "",
+                            TimeUnit.NANOSECONDS.toMicros(flow.roundTripNanos()),
+                            flow.undelivered().entrySet().stream()
+                                    .map(each -> each.getKey() + "=" + each.getValue())
+                                    .collect(Collectors.joining(",")));
+                }
             }
         }
     }
@@ -91,9 +123,9 @@ final class SnapshotTables {
         for (ConnectionSnapshot.Unacknowledged queue : connection.unacknowledged()) {
             add(
                     retransmitQueues,
-                    ipOf(queue.from()),
+                    hostOf(queue.from()),
                     queue.from().getPort(),
-                    ipOf(queue.to()),
+                    hostOf(queue.to()),
                     queue.to().getPort(),
                     queue.firstSequence(),
                     queue.messages(),
@@ -108,12 +140,6 @@ final class SnapshotTables {
 
     private static void add(Table table, Object... cells) {
         table.rows().add(List.of(cells));
-    }
-
-    private static String ipOf(InetSocketAddress address) {
-        return address.isUnresolved()
-                ? address.getHostString()
-                : address.getAddress().getHostAddress();
     }
 
     private static String portsOf(List<InetSocketAddress> addresses) {
