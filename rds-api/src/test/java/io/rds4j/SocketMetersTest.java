@@ -34,9 +34,11 @@ class SocketMetersTest {
 
         String[] labels = {"node=one", "socket=127.0.0.1:4000", "destination=db:1"};
         assertThat(scraper.value(BACKLOG, labels)).isEqualTo(700);
-        assertThat(scraper.value("rds4j_destination_backlog_age_seconds", labels)).isEqualTo(1.5);
+        assertThat(scraper.value("rds4j_destination_backlog_age_seconds", labels))
+                .isEqualTo(1.5);
         assertThat(scraper.value("rds4j_destination_paused", labels)).isEqualTo(1);
-        assertThat(scraper.value("rds4j_destination_round_trip_seconds", labels)).isEqualTo(0.00025);
+        assertThat(scraper.value("rds4j_destination_round_trip_seconds", labels))
+                .isEqualTo(0.00025);
         assertThat(scraper.series("rds4j_destination_round_trip_seconds", "destination=db:2"))
                 .singleElement()
                 .asString()
@@ -56,7 +58,8 @@ class SocketMetersTest {
         crowd.set(999, losing(1000, 3));
         show(crowd);
 
-        assertThat(scraper.value(UNDELIVERED, "destination=db:1000", "reason=timed_out")).isEqualTo(3);
+        assertThat(scraper.value(UNDELIVERED, "destination=db:1000", "reason=timed_out"))
+                .isEqualTo(3);
         assertThat(scraper.series(BACKLOG)).hasSize(101);
         assertThat(scraper.value(BACKLOG, OTHER)).isEqualTo(900);
     }
@@ -79,7 +82,8 @@ class SocketMetersTest {
         show(List.of());
         assertThat(scraper.value(BACKLOG, "destination=db:1")).isZero();
         show(List.of(losing(1, 1)));
-        assertThat(scraper.value(UNDELIVERED, "destination=db:1", "reason=timed_out")).isEqualTo(6);
+        assertThat(scraper.value(UNDELIVERED, "destination=db:1", "reason=timed_out"))
+                .isEqualTo(6);
 
         scraper.clock.add(Duration.ofMinutes(2));
         show(List.of());

@@ -59,7 +59,10 @@ final class NodeBean implements NodeMXBean {
     public List<SocketRow> getSockets() {
         return StatsView.of(node.snapshot()).sockets().stream()
                 .map(socket -> new SocketRow(
-                        AddressText.of(socket.address()), socket.queuedBytes(), socket.pendingBytes(), socket.isCongested()))
+                        AddressText.of(socket.address()),
+                        socket.queuedBytes(),
+                        socket.pendingBytes(),
+                        socket.isCongested()))
                 .toList();
     }
 

@@ -77,7 +77,10 @@ record DestinationReading(
                         .description("1 while its reader has no room for more")
                         .tags(tags)
                         .register(registry),
-                TimeGauge.builder("rds4j.destination.round.trip", () -> current.get().roundTripOrNaN(), NANOSECONDS)
+                TimeGauge.builder(
+                                "rds4j.destination.round.trip",
+                                () -> current.get().roundTripOrNaN(),
+                                NANOSECONDS)
                         .description("From a transmission to its acknowledgement")
                         .tags(tags)
                         .register(registry)));

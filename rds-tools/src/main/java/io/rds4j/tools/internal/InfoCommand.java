@@ -114,7 +114,14 @@ final class InfoCommand implements Callable<Integer> {
     }
 
     private boolean showsAll() {
-        return !(counters || sockets || connections || receiveQueues || sendQueues || retransmitQueues || destinations || settings);
+        return !(counters
+                || sockets
+                || connections
+                || receiveQueues
+                || sendQueues
+                || retransmitQueues
+                || destinations
+                || settings);
     }
 
     private Map<String, String> titlesByTable() {

@@ -50,7 +50,9 @@ final class PingCommand implements Callable<Integer> {
     @Nullable
     InetAddress source;
 
-    @Option(names = "-Q", description = "The type of service of RDMA packets, from 0 to 255. Other transports ignore it.")
+    @Option(
+            names = "-Q",
+            description = "The type of service of RDMA packets, from 0 to 255. Other transports ignore it.")
     @Nullable
     Integer typeOfService;
 

@@ -87,7 +87,8 @@ final class StressCommand implements Callable<Integer> {
         check(peer == null || !local, "--local starts its own peer: leave out -s or --local");
         check(
                 !nodeOptions.speaksToLinux() || (remoteBytes == 0 && !local),
-                "on the Linux transports stress has no remote memory, and one node per address: leave out -D and --local");
+                "on the Linux transports stress has no remote memory, and one node per address: leave out -D and"
+                        + " --local");
         Plan plan =
                 new Plan(port, tasks, depth, requestBytes, ackBytes, remoteBytes, oneWay, verify || reset, summaryOnly);
         Optional<String> flaw = plan.flaw();

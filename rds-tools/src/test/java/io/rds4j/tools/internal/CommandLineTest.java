@@ -12,25 +12,25 @@ import org.junit.jupiter.params.provider.ValueSource;
 class CommandLineTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            ''                                          | 2 | See 'rds --help'
-            pong                                        | 2 | rds ping
-            ping 127.0.0.1                              | 2 | as HOST:PORT
-            ping 127.0.0.1:70000                        | 2 | a port from 1 to 65535
-            ping -i soon 127.0.0.1:PORT                 | 2 | such as 200ms
-            ping -c -1 127.0.0.1:PORT                   | 2 | a number from 0 up
-            ping -Q 256 127.0.0.1:PORT                  | 1 | from 0 to 255
-            ping --transport pigeon 127.0.0.1:PORT      | 1 | use one of auto, tcp
-            ping -c 1 -I 192.0.2.1 127.0.0.1:PORT       | 1 | give -I an address of this host
-            ping -c 1 -W 200ms 127.0.0.1:PORT           | 1 | check that the peer has bound that port
-            stress --local -q 62                        | 2 | use 63 to 16M
-            stress --local -t 0                         | 2 | use 1 to 256
-            stress --local -D 1G                        | 2 | lower -D
-            stress --local -p 65535                     | 2 | lower -p
-            stress --local -s 127.0.0.1                 | 2 | leave out -s or --local
-            stress -s 127.0.0.1 -D 1K --transport linux-tcp | 2 | no remote memory
-            stress -r 127.0.0.1 -t 2                    | 2 | add -s HOST or --local
-            stress -s 127.0.0.1 -p PORT                 | 1 | there first
-            """)
+        ''                                          | 2 | See 'rds --help'
+        pong                                        | 2 | rds ping
+        ping 127.0.0.1                              | 2 | as HOST:PORT
+        ping 127.0.0.1:70000                        | 2 | a port from 1 to 65535
+        ping -i soon 127.0.0.1:PORT                 | 2 | such as 200ms
+        ping -c -1 127.0.0.1:PORT                   | 2 | a number from 0 up
+        ping -Q 256 127.0.0.1:PORT                  | 1 | from 0 to 255
+        ping --transport pigeon 127.0.0.1:PORT      | 1 | use one of auto, tcp
+        ping -c 1 -I 192.0.2.1 127.0.0.1:PORT       | 1 | give -I an address of this host
+        ping -c 1 -W 200ms 127.0.0.1:PORT           | 1 | check that the peer has bound that port
+        stress --local -q 62                        | 2 | use 63 to 16M
+        stress --local -t 0                         | 2 | use 1 to 256
+        stress --local -D 1G                        | 2 | lower -D
+        stress --local -p 65535                     | 2 | lower -p
+        stress --local -s 127.0.0.1                 | 2 | leave out -s or --local
+        stress -s 127.0.0.1 -D 1K --transport linux-tcp | 2 | no remote memory
+        stress -r 127.0.0.1 -t 2                    | 2 | add -s HOST or --local
+        stress -s 127.0.0.1 -p PORT                 | 1 | there first
+        """)
     void everyErrorHasARemedyAndAStatus(String commandLine, int status, String remedy) {
         Invocation run = Invocation.of(commandLine.replace("PORT", String.valueOf(Ports.free())));
 

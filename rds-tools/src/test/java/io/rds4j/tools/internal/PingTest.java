@@ -35,11 +35,11 @@ class PingTest {
 
         assertThat(run.status()).as(run.err()).isZero();
         assertThat(run.out()).matches("""
-                ( +[123]: \\d+ usec
-                ){3}3 sent, 3 answered
-                rtt min/avg/max = \\d+/\\d+/\\d+ usec
-                transport tcp \\(.+\\)
-                """);
+            ( +[123]: \\d+ usec
+            ){3}3 sent, 3 answered
+            rtt min/avg/max = \\d+/\\d+/\\d+ usec
+            transport tcp \\(.+\\)
+            """);
         assertThat(node.stats().counter("pings_received")).isGreaterThanOrEqualTo(3);
         assertThat(socket.poll(datagram -> {}, 1)).isZero();
     }

@@ -53,7 +53,7 @@ final class SnapshotTables {
                 tables.receiveQueues,
                 tables.sendQueues,
                 tables.retransmitQueues,
- tables.destinations);
+                tables.destinations);
     }
 
     private void addSocket(SocketSnapshot socket) {
