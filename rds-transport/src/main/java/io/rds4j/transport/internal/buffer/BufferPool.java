@@ -44,9 +44,13 @@ public final class BufferPool<T extends Chunk> {
     private final AtomicInteger ordered = new AtomicInteger();
 
     private volatile boolean exhausted;
-    private Runnable onExhausted = () -> {};
+
+    /** Whether the last slab was refused. Then even a small one may take long: the JVM sleeps before it says no. */
+    private volatile boolean refusedLately;
+
+    private @Nullable Runnable onExhausted;
     private @Nullable Executor grower;
-    private Runnable onGrown = () -> {};
+    private @Nullable Runnable onGrown;
 
     /**
      * A pool that frees its unused slabs rather than grow past {@code limitBytes}. Slabs that are only partly in use, or
@@ -274,7 +278,7 @@ public final class BufferPool<T extends Chunk> {
     }
 
     private boolean growsInPlace(int capacity) {
-        return grower == null || capacity <= QUICK_SLAB_BYTES;
+        return grower == null || (capacity <= QUICK_SLAB_BYTES && !refusedLately);
     }
 
     private void order(int capacity) {
@@ -301,7 +305,7 @@ public final class BufferPool<T extends Chunk> {
         } finally {
             ordered.addAndGet(-capacity);
         }
-        onGrown.run();
+        requireNonNull(onGrown).run();
     }
 
     private boolean grow(int capacity) {
@@ -311,7 +315,9 @@ public final class BufferPool<T extends Chunk> {
         if (allocatedBytes.get() + slabBytes > limitBytes) {
             trim();
         }
-        if (addSlab(slabBytes, capacity)) {
+        boolean added = addSlab(slabBytes, capacity);
+        refusedLately = !added;
+        if (added) {
             return true;
         }
         trim();
@@ -321,7 +327,9 @@ public final class BufferPool<T extends Chunk> {
 
     private void exhaust() {
         exhausted = true;
-        onExhausted.run();
+        if (onExhausted != null) {
+            onExhausted.run();
+        }
     }
 
     /** Counts the slab first, so that threads which grow at once cannot pass the bound together. */

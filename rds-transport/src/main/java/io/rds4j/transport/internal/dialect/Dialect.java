@@ -9,6 +9,9 @@ import java.net.SocketException;
 
 /** How a node claims ports and finds its peers: our own way, or the Linux kernel's. Called in the turn. */
 public interface Dialect {
+    /** Throws if this host lacks what the transport needs. It may block, so callers ask before they take the lock. */
+    default void checkBindable() throws SocketException {}
+
     /** Claims an address for a socket. Port 0 picks a free one. */
     Binding bind(InetSocketAddress address) throws IOException;
 

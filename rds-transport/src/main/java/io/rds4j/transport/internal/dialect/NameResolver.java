@@ -32,9 +32,20 @@ public final class NameResolver {
     private final Executor firstLookups;
     private final Executor repeatedLookups;
     private final Dialect dialect;
+    private final NameService service;
     private final Map<String, Lookup> lookups = new HashMap<>();
 
+    /** What {@link InetAddress#getAllByName} does. */
+    interface NameService {
+        InetAddress[] addressesOf(String name) throws UnknownHostException;
+    }
+
     public NameResolver(Engine engine, AllowList allowList, Workers workers, Dialect dialect) {
+        this(engine, allowList, workers, dialect, InetAddress::getAllByName);
+    }
+
+    NameResolver(Engine engine, AllowList allowList, Workers workers, Dialect dialect, NameService service) {
+        this.service = service;
         this.engine = engine;
         this.allowList = allowList;
         this.dialect = dialect;
@@ -72,7 +83,7 @@ public final class NameResolver {
         /** Runs on a worker. */
         void askNameService() {
             try {
-                addresses = InetAddress.getAllByName(name);
+                addresses = service.addressesOf(name);
             } catch (Throwable thrown) { // A resolver may be the application's own.
                 failure = thrown;
             }
@@ -135,11 +146,13 @@ public final class NameResolver {
 
         void endUnresolved() {
             Throwable failure = lookup.failure;
-            dial.end(Dial.Outcome.failed("the name does not resolve ("
-                    + (failure == null
-                            ? "the name service has not answered"
-                            : failure instanceof UnknownHostException ? failure.getMessage() : failure)
-                    + ")"));
+            if (failure instanceof UnknownHostException) {
+                // Final, as a refused connection is: a socket that closes need not wait for the name to appear.
+                dial.end(new Dial.Outcome("the name does not resolve (" + failure.getMessage() + ")", true, false));
+            } else {
+                dial.end(Dial.Outcome.failed(
+                        failure == null ? "the name service has not answered" : "the name service failed: " + failure));
+            }
             stopWaiting();
         }
 

@@ -9,6 +9,7 @@ import io.rds4j.transport.internal.dialect.NameResolver;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
 import io.rds4j.transport.internal.dialect.rds4j.Rds4jDialect;
+import io.rds4j.transport.internal.fabric.SystemRandom;
 import io.rds4j.transport.internal.observe.EventLog;
 import io.rds4j.transport.internal.observe.Monitor;
 import io.rds4j.transport.internal.observe.NodeSnapshot;
@@ -19,7 +20,6 @@ import io.rds4j.transport.internal.runtime.Poller;
 import io.rds4j.transport.internal.runtime.Workers;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
-import java.security.SecureRandom;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -39,7 +39,7 @@ public final class Node {
 
     /** Starts a node. */
     Node(Settings settings) throws IOException {
-        engine = new Engine(settings.limits(), new EngineHost(), new Counters(), new SecureRandom());
+        engine = new Engine(settings.limits(), new EngineHost(), new Counters(), SystemRandom.INSTANCE);
         runner = new EngineRunner(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
         waits = new CallerWait(runner, engine, poller, settings.busyPoll());
         dialect = settings.transport().isLinux()

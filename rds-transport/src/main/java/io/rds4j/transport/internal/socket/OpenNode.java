@@ -121,6 +121,7 @@ public final class OpenNode {
     }
 
     BoundSocket bind(InetSocketAddress address, Reports reports) throws SocketException {
+        transport.dialect().checkBindable();
         return open(() -> {
             BoundSocket socket = new BoundSocket(this, transport.dialect().bind(address), reports);
             sockets.add(socket);

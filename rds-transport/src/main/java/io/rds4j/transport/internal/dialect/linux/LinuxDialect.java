@@ -8,6 +8,7 @@ import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.dialect.Settings;
+import io.rds4j.transport.internal.fabric.SystemRandom;
 import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.runtime.Poller;
 import io.rds4j.transport.internal.security.AllowList;
@@ -19,7 +20,6 @@ import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
-import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -56,7 +56,7 @@ public final class LinuxDialect implements Dialect {
         network = transport == TransportKind.LINUX_TCP
                 ? new TcpNetwork(engine, poller, this)
                 : new RdmaNetwork(engine, this);
-        memory = Memory.withCookies(engine, new SecureRandom());
+        memory = Memory.withCookies(engine, SystemRandom.INSTANCE);
     }
 
     /** It is of use only over RDMA. */

@@ -33,13 +33,18 @@ final class HostFabrics implements Fabrics {
         this.settings = settings;
     }
 
-    /** Fails early if a named transport cannot work for a socket at {@code address}. */
-    void checkUsableAt(InetAddress address) throws IOException {
+    /** Fails early if RDMA is the named transport, and cannot work for a socket at {@code address}. */
+    void checkRdmaAt(InetAddress address) throws IOException {
         if (transport() == TransportKind.RDMA) {
             rdma().check(address);
-        } else if (transport() == TransportKind.SHARED_MEMORY) {
+        }
+    }
+
+    /** Fails early if shared memory is the named transport, and cannot work. Any thread may call this. */
+    void checkSharedMemory() throws SocketException {
+        if (transport() == TransportKind.SHARED_MEMORY) {
             try {
-                sharedMemory().check();
+                ShmFabric.check(settings.sharedMemoryDirectory());
             } catch (IOException e) {
                 throw new SocketException("Transport SHARED_MEMORY is not available (" + e.getMessage()
                         + "): set sharedMemoryDirectory to a writable tmpfs, or use AUTO");

@@ -6,6 +6,7 @@ import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Host;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Timers;
@@ -61,6 +62,15 @@ final class LinkSetup implements Handshake.Channel, Runnable {
 
     /** What there is once the peer is admitted. */
     private record Talk(Carrier carrier, HandshakeStream greetings) {}
+
+    /** Has the set-up run soon, from any thread. */
+    private record Wake(Signal signal, Host host) implements Runnable {
+        @Override
+        public void run() {
+            signal.raise();
+            host.wake();
+        }
+    }
 
     /** As the dialler. Nothing happens until it is run. */
     LinkSetup(LinkSetups setups, Dial dial) {
@@ -203,7 +213,8 @@ final class LinkSetup implements Handshake.Channel, Runnable {
                 return false;
             }
             remoteIp = connected.remoteAddress().getAddress();
-            admission = new Admission(setups.gate, connected, remoteIp, dial != null, this::wake);
+            admission =
+                    new Admission(setups.gate, connected, remoteIp, dial != null, new Wake(wakeSignal, engine.host()));
         }
         if (!admission.advance()) {
             return false;
@@ -274,7 +285,6 @@ final class LinkSetup implements Handshake.Channel, Runnable {
         }
         Connection connection = ours.connection();
         Link link = new RingLink(queuePair, connection, engine.timers(), engine.counters());
-        requireNonNull(socket).handOverTo(connection::onLinkReady);
         if (committed.isFallback()) {
             engine.counters().increment(Counter.TRANSPORT_FALLBACKS);
         }
@@ -296,11 +306,6 @@ final class LinkSetup implements Handshake.Channel, Runnable {
             }
             throw thrown;
         }
-    }
-
-    private void wake() {
-        wakeSignal.raise();
-        engine.host().wake();
     }
 
     private void watchTime() {

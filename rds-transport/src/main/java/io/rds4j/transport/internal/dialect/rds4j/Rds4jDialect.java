@@ -6,6 +6,7 @@ import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.fabric.SocketStream;
+import io.rds4j.transport.internal.fabric.SystemRandom;
 import io.rds4j.transport.internal.fabric.shm.ShmFabric;
 import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.runtime.ChannelStream;
@@ -15,8 +16,8 @@ import io.rds4j.transport.internal.runtime.Workers;
 import io.rds4j.transport.internal.security.Gate;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.nio.channels.SocketChannel;
-import java.security.SecureRandom;
 
 /** Our own way to find a peer: a socket's port is a listening TCP port, and every link starts with a handshake there. */
 public final class Rds4jDialect implements Dialect, Listener.Handler, LinkSetups.Connector {
@@ -45,12 +46,17 @@ public final class Rds4jDialect implements Dialect, Listener.Handler, LinkSetups
         fabrics = new HostFabrics(engine, workers.lane(ShmFabric.THREADS), settings);
         gate = new Gate(settings.security(), workers.lane(Gate.THREADS), workers.lane(Gate.THREADS));
         setups = new LinkSetups(engine, fabrics, gate, this);
-        memory = Memory.serve(engine, new SecureRandom(), settings.transport() == TransportKind.RDMA);
+        memory = Memory.serve(engine, SystemRandom.INSTANCE, settings.transport() == TransportKind.RDMA);
+    }
+
+    @Override
+    public void checkBindable() throws SocketException {
+        fabrics.checkSharedMemory();
     }
 
     @Override
     public Binding bind(InetSocketAddress address) throws IOException {
-        fabrics.checkUsableAt(address.getAddress());
+        fabrics.checkRdmaAt(address.getAddress());
         return new Port(new Listener(engine, poller, address, this));
     }
 

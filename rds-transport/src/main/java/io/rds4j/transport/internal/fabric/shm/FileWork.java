@@ -8,38 +8,35 @@ import org.jspecify.annotations.Nullable;
  * Runs the steps of one set-up on workers, never two at once. File systems can stall, and the engine may be running on an
  * application's thread, where an interrupt would close the file. Only workers take this object's monitor.
  */
-final class FileWork {
+abstract class FileWork implements Runnable {
     private final Executor workers;
     private final Runnable wake;
-    private final Runnable cleanUp;
     private volatile @Nullable Throwable failure;
     private volatile boolean abandoned;
 
-    interface Step {
-        void run() throws IOException;
-    }
-
-    /** {@code wake} runs after each step, and {@code undo} takes back whatever the steps have done. */
-    FileWork(Executor workers, Runnable wake, Runnable undo) {
+    /** {@code wake} runs after each step. */
+    FileWork(Executor workers, Runnable wake) {
         this.workers = workers;
         this.wake = wake;
-        cleanUp = () -> {
-            synchronized (this) {
-                undo.run();
-            }
-        };
     }
 
-    void start(Step step) {
+    /** Takes the step that is due. */
+    abstract void step() throws IOException;
+
+    /** Takes back whatever the steps have done. It may be called twice. */
+    abstract void undo();
+
+    final void startStep() {
         try {
-            workers.execute(() -> run(step));
+            workers.execute(this);
         } catch (OutOfMemoryError shortage) {
+            // If this was to be the undo, the collector closes and unmaps the file, and a sweep removes its name.
             failure = shortage;
         }
     }
 
     /** Throws if a step has failed. */
-    void check() throws IOException {
+    final void checkSteps() throws IOException {
         Throwable cause = failure;
         if (cause != null) {
             throw cause instanceof IOException reason ? reason : new IOException("its set-up failed: " + cause, cause);
@@ -47,21 +44,19 @@ final class FileWork {
     }
 
     /** Skips a step that has not begun, and cleans up after one that has. */
-    void abandon() {
+    final void abandon() {
         abandoned = true;
-        try {
-            workers.execute(cleanUp);
-        } catch (OutOfMemoryError ignored) {
-            // The collector closes and unmaps the file, and a sweep removes its name.
-        }
+        startStep();
     }
 
-    private synchronized void run(Step step) {
+    @Override
+    public final synchronized void run() {
         if (abandoned) {
+            undo();
             return;
         }
         try {
-            step.run();
+            step();
         } catch (IOException | RuntimeException | Error thrown) {
             failure = thrown;
         }

@@ -5,13 +5,13 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import io.rds4j.transport.internal.fabric.SystemRandom;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
-import java.nio.file.DirectoryIteratorException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributes;
@@ -19,7 +19,6 @@ import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +36,7 @@ final class LinkDirectory {
 
     private final Path path;
     private volatile @Nullable UserPrincipal self;
-    private volatile Instant nextSweep = Instant.MIN;
+    private volatile long nextSweepMillis;
 
     LinkDirectory(Path path) {
         this.path = path;
@@ -89,7 +88,7 @@ final class LinkDirectory {
 
     /** Makes a file and removes it again, and tells who owned it. */
     UserPrincipal probe() throws IOException {
-        UUID id = UUID.randomUUID();
+        UUID id = SystemRandom.INSTANCE.nextUuid();
         create(id).close();
         try {
             return Files.getOwner(fileOf(id), NOFOLLOW_LINKS);
@@ -105,17 +104,19 @@ final class LinkDirectory {
 
     /** Now and then removes the offers of processes that were killed before their peer could take them up. */
     void sweep() {
-        Instant now = Instant.now();
-        if (now.isBefore(nextSweep)) {
+        long nowMillis = System.currentTimeMillis();
+        if (nowMillis < nextSweepMillis) {
             return;
         }
-        nextSweep = now.plus(ABANDONED_AFTER);
-        try (DirectoryStream<Path> files = Files.newDirectoryStream(path, PREFIX + "*")) {
-            for (Path file : files) {
-                removeIfAbandoned(file, now);
+        nextSweepMillis = nowMillis + ABANDONED_AFTER.toMillis();
+        String[] names = path.toFile().list(); // A glob would start the regular expressions ahead of the first answer.
+        if (names == null) {
+            return; // The set-up that follows says what is wrong with the directory.
+        }
+        for (String name : names) {
+            if (name.startsWith(PREFIX)) {
+                removeIfAbandoned(name, nowMillis);
             }
-        } catch (IOException | DirectoryIteratorException ignored) {
-            // If the directory is of no use, the set-up that follows says why.
         }
     }
 
@@ -132,15 +133,16 @@ final class LinkDirectory {
         return new IOException("cannot use " + path + ": " + reason, failure);
     }
 
-    private void removeIfAbandoned(Path file, Instant now) {
+    private void removeIfAbandoned(String name, long nowMillis) {
         try {
+            Path file = path.resolve(name);
             PosixFileAttributes attributes = Files.readAttributes(file, PosixFileAttributes.class, NOFOLLOW_LINKS);
-            if (attributes.lastModifiedTime().toInstant().isBefore(now.minus(ABANDONED_AFTER))
+            if (attributes.lastModifiedTime().toMillis() < nowMillis - ABANDONED_AFTER.toMillis()
                     && attributes.isRegularFile()
                     && attributes.owner().equals(self())) {
                 Files.delete(file);
             }
-        } catch (IOException | UnsupportedOperationException ignored) {
+        } catch (IOException | InvalidPathException | UnsupportedOperationException ignored) {
             // Most likely its handshake has just removed it.
         }
     }

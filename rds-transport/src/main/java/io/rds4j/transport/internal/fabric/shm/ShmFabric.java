@@ -6,8 +6,10 @@ import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.FabricId;
 import io.rds4j.transport.internal.fabric.Stream;
+import io.rds4j.transport.internal.fabric.SystemRandom;
 import io.rds4j.transport.internal.ring.QueuePair;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
@@ -32,11 +34,17 @@ public final class ShmFabric implements Fabric {
     /** How many workers are worth having. A stalled file system must not cost a thread for each link. */
     public static final int THREADS = 2;
 
+    /** From here on a node prefers TCP, where an idle link does not cost a megabyte. */
+    static final int ENOUGH_LINKS = 256;
+
     private static final int UUID_BYTES = 16;
     private static final int OFFER_BYTES = Integer.BYTES + 2 * UUID_BYTES;
 
     private final LinkDirectory directory;
     private final Executor workers;
+
+    /** Links and set-ups that have claimed their memory, or are about to. */
+    private int links;
 
     /** A fabric that does not look at {@code directory} before its first link. */
     public ShmFabric(Path directory, Executor workers) {
@@ -48,8 +56,8 @@ public final class ShmFabric implements Fabric {
      * Fails, saying why, if no file can be made in the directory. Whether there is space only shows with a link. It uses
      * the caller's thread, which should hold no lock.
      */
-    public void check() throws IOException {
-        directory.probe();
+    public static void check(Path directory) throws IOException {
+        new LinkDirectory(directory).probe();
     }
 
     @Override
@@ -58,9 +66,16 @@ public final class ShmFabric implements Fabric {
     }
 
     @Override
+    public void checkBetterThanTcp(InetAddress peer) throws IOException {
+        if (links >= ENOUGH_LINKS) {
+            throw new IOException("the node has " + ENOUGH_LINKS + " shared-memory links already");
+        }
+    }
+
+    @Override
     public Setup offer(Carrier carrier) {
         Offer offer = new Offer(carrier);
-        offer.work.start(offer::createFile);
+        offer.startStep();
         return offer;
     }
 
@@ -75,13 +90,18 @@ public final class ShmFabric implements Fabric {
         }
         UUID id = getUuid(fields);
         UUID peerProof = getUuid(fields);
-        Answer answer = new Answer(carrier);
-        answer.work.start(() -> answer.takeUp(id, peerProof));
+        Answer answer = new Answer(carrier, id, peerProof);
+        answer.count();
+        answer.startStep();
         return answer;
     }
 
     @Override
     public void close() {}
+
+    void onLinkClosed() {
+        links--;
+    }
 
     private static UUID getUuid(ByteBuffer from) {
         return new UUID(from.getLong(), from.getLong());
@@ -92,43 +112,54 @@ public final class ShmFabric implements Fabric {
     }
 
     /** What both ends have. Workers hand their results to the engine in the volatile fields. */
-    private abstract class End implements Setup {
-        final FileWork work;
+    private abstract class End extends FileWork implements Setup {
         volatile byte @Nullable [] message;
         volatile @Nullable LinkMemory memory;
 
         private final Carrier carrier;
+        private boolean counted;
 
         End(Carrier carrier) {
+            super(workers, carrier.wake());
             this.carrier = carrier;
-            work = new FileWork(workers, carrier.wake(), this::undo);
         }
 
         @Override
         public byte @Nullable [] message() throws IOException {
-            work.check();
+            checkSteps();
             return message;
         }
 
         @Override
         public @Nullable QueuePair poll() throws IOException {
-            work.check();
+            checkSteps();
             LinkMemory mapped = memory;
             if (mapped == null) {
                 return null;
             }
             QueuePair queuePair = newQueuePair(mapped, carrier.stream());
             memory = null;
+            counted = false; // The queue pair has taken its place.
             return queuePair;
         }
 
         @Override
         public void close() {
-            work.abandon();
+            if (counted) {
+                counted = false;
+                links--;
+            }
+            abandon();
+        }
+
+        void count() {
+            counted = true;
+            links++;
         }
 
         abstract QueuePair newQueuePair(LinkMemory mapped, Stream stream);
 
+        @Override
         void undo() {
             LinkMemory mapped = memory;
             if (mapped != null) {
@@ -140,6 +171,7 @@ public final class ShmFabric implements Fabric {
     private final class Offer extends End {
         private @Nullable UUID id;
         private @Nullable FileChannel file;
+        private volatile @Nullable UUID acceptorProof;
 
         Offer(Carrier carrier) {
             super(carrier);
@@ -150,13 +182,24 @@ public final class ShmFabric implements Fabric {
             if (answer.length != UUID_BYTES) {
                 throw new IOException("the peer's shared-memory answer is malformed");
             }
-            UUID peerProof = getUuid(ByteBuffer.wrap(answer));
-            work.start(() -> mapIfProven(peerProof));
+            acceptorProof = getUuid(ByteBuffer.wrap(answer));
+            count();
+            startStep();
+        }
+
+        @Override
+        void step() throws IOException {
+            UUID peerProof = acceptorProof;
+            if (peerProof == null) {
+                createFile();
+            } else {
+                mapIfProven(peerProof);
+            }
         }
 
         @Override
         QueuePair newQueuePair(LinkMemory mapped, Stream stream) {
-            return new ShmQueuePair(mapped, mapped.toDialler(), mapped.toAcceptor(), stream);
+            return new ShmQueuePair(ShmFabric.this, mapped, mapped.toDialler(), mapped.toAcceptor(), stream);
         }
 
         @Override
@@ -167,8 +210,8 @@ public final class ShmFabric implements Fabric {
 
         private void createFile() throws IOException {
             directory.sweep();
-            UUID proof = UUID.randomUUID();
-            id = UUID.randomUUID();
+            UUID proof = SystemRandom.INSTANCE.nextUuid();
+            id = SystemRandom.INSTANCE.nextUuid();
             file = directory.create(id);
             try {
                 LinkMemory.writeOffer(file, proof);
@@ -198,8 +241,13 @@ public final class ShmFabric implements Fabric {
     }
 
     private final class Answer extends End {
-        Answer(Carrier carrier) {
+        private final UUID id;
+        private final UUID peerProof;
+
+        Answer(Carrier carrier, UUID id, UUID peerProof) {
             super(carrier);
+            this.id = id;
+            this.peerProof = peerProof;
         }
 
         @Override
@@ -209,11 +257,12 @@ public final class ShmFabric implements Fabric {
 
         @Override
         QueuePair newQueuePair(LinkMemory mapped, Stream stream) {
-            return new ShmQueuePair(mapped, mapped.toAcceptor(), mapped.toDialler(), stream);
+            return new ShmQueuePair(ShmFabric.this, mapped, mapped.toAcceptor(), mapped.toDialler(), stream);
         }
 
         /** Sets {@code memory} early, for the undo: nobody polls for it before the message has gone out. */
-        private void takeUp(UUID id, UUID peerProof) throws IOException {
+        @Override
+        void step() throws IOException {
             try (FileChannel file = directory.open(id)) {
                 if (!LinkMemory.isOffer(file, peerProof)) {
                     throw new IOException("the shared file is not the one that the peer offered");
@@ -227,7 +276,7 @@ public final class ShmFabric implements Fabric {
                 memory = LinkMemory.map(file);
             }
             directory.sweep();
-            UUID proof = UUID.randomUUID();
+            UUID proof = SystemRandom.INSTANCE.nextUuid();
             requireNonNull(memory).putAcceptorProof(proof);
             message = putUuid(ByteBuffer.allocate(UUID_BYTES), proof).array();
         }

@@ -11,6 +11,7 @@ final class ShmQueuePair implements QueuePair {
     static final int DEPTH = 256;
     static final int FRAME_BYTES = MAX_FRAME_BYTES;
 
+    private final ShmFabric fabric;
     private final LinkMemory memory;
     private final Doorbell doorbell;
     private final RingReader reader;
@@ -18,9 +19,11 @@ final class ShmQueuePair implements QueuePair {
     private final PostedRequests posted = new PostedRequests();
     private final SleepFlag awaitingFrames;
     private final SleepFlag awaitingRoom;
+    private boolean closed;
 
     /** Takes over {@code memory}, in which both rings lie, and {@code stream}. */
-    ShmQueuePair(LinkMemory memory, Ring incoming, Ring outgoing, Stream stream) {
+    ShmQueuePair(ShmFabric fabric, LinkMemory memory, Ring incoming, Ring outgoing, Stream stream) {
+        this.fabric = fabric;
         this.memory = memory;
         doorbell = new Doorbell(stream);
         reader = new RingReader(incoming, doorbell);
@@ -90,6 +93,10 @@ final class ShmQueuePair implements QueuePair {
 
     @Override
     public void close() {
+        if (!closed) {
+            closed = true;
+            fabric.onLinkClosed();
+        }
         memory.unmap();
         doorbell.close();
     }

@@ -8,7 +8,6 @@ import io.rds4j.transport.internal.buffer.Slab;
 import io.rds4j.transport.internal.fabric.Stream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,7 +38,9 @@ public final class GatheringWrite {
         this.leadBytes = leadBytes;
         memory = NativeMemory.allocate(MAX_FRAMES * (leadBytes + INLINE_BYTES));
         staging = new SafeBuffer(memory.bytes());
-        Arrays.setAll(stagingViews, i -> memory.bytes().duplicate());
+        for (int i = 0; i < MAX_FRAMES; i++) {
+            stagingViews[i] = memory.bytes().duplicate();
+        }
     }
 
     /** Starts a write, and returns the buffer into which the caller puts each frame's lead. */
