@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The peers are other processes, so every line in the log is from the one node here. */
+/** Where lines are counted, the peers are other processes, so that every line is from the one node here. */
 class EventLoggingTest {
     @RegisterExtension
     final Nodes nodes = new Nodes();
@@ -42,6 +42,20 @@ class EventLoggingTest {
         assertThat(lines)
                 .filteredOn(line -> line.matches(".* has restarted: .*" + second))
                 .hasSize(1);
+    }
+
+    @Test
+    void aLinkThatComesAndGoesInGoodOrderIsOnlyADetail() throws IOException {
+        RdsNode stays = nodes.node();
+        RdsNode leaves = nodes.node();
+        RdsSocket receiver = Nodes.bind(stays);
+        Nodes.send(Nodes.bind(leaves), Nodes.addressOf(receiver), "hello");
+        Nodes.receive(receiver);
+        leaves.close();
+        stays.close();
+
+        assertThat(nodes.log().messages()).anyMatch(line -> line.contains("the peer said goodbye"));
+        assertThat(nodes.log().messages(System.Logger.Level.INFO)).isEmpty();
     }
 
     @Test

@@ -39,7 +39,7 @@ final class ClusterMember {
     }
 
     public static void main(String[] args) throws IOException {
-        Logger.getLogger("").setLevel(Level.WARNING); // Or every link that comes and goes is a line.
+        Logger.getLogger("").setLevel(Level.WARNING); // Or every link that is reset is a line.
         BufferedReader launcher = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         try (RdsSocket socket = new RdsSocket(0, LOOPBACK)) { // Was: new DatagramSocket(0, LOOPBACK)
             socket.setSoTimeout((int) PATIENCE.toMillis());

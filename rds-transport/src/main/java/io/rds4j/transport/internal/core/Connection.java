@@ -166,7 +166,7 @@ public abstract class Connection implements Link.Owner {
         congestionUnsent = true;
         engine.countLink(true);
         counters.increment(Counter.LINKS_OPENED);
-        engine.host().log(Level.INFO, "Link to " + this + " is up on " + newTransport + ": " + reason);
+        engine.host().log(Level.DEBUG, "Link to " + this + " is up on " + newTransport + ": " + reason);
         onLinkReady();
         requestTransmit();
         resumeFlows();

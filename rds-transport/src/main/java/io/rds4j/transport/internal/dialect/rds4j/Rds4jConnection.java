@@ -350,7 +350,7 @@ public final class Rds4jConnection extends Connection {
         if (parting == Parting.GOODBYE_SENT) {
             parting = Parting.OVER;
         } else if (parting == Parting.NO || parting == Parting.GOODBYE_UNSENT) {
-            engine.host().log(Level.INFO, "Link to " + this + " is down: the peer said goodbye");
+            engine.host().log(Level.DEBUG, "Link to " + this + " is down: the peer said goodbye");
             beginParting(Parting.REPLY_UNSENT);
         }
         resumeFlows();

@@ -107,7 +107,7 @@ final class Rds4jSupervisor {
         } else if (watchdog.awaitsAnswer(connection.heardNanos())) {
             watchdog.enforce(connection, timer);
         } else if (isSpare() && now - usedNanos >= Limits.IDLE_NANOS) {
-            engine.host().log(Level.INFO, "Link to " + connection + " is down: it is idle, and no longer needed");
+            engine.host().log(Level.DEBUG, "Link to " + connection + " is down: it is idle, and no longer needed");
             connection.shutDown();
         } else if (now < nextProbeNanos()) {
             timer.armBy(nextProbeNanos());
