@@ -41,6 +41,8 @@
     <with.sources>false</with.sources>
     <errorprone.flags>-Xplugin:ErrorProne</errorprone.flags>
     <test.jvm.flags></test.jvm.flags>
+    <!-- Tests mostly wait, so two JVMs run them at once. -->
+    <forkCount>2</forkCount>
     <excludedGroups>lab</excludedGroups>
     <mutation.skip>true</mutation.skip>
   </properties>

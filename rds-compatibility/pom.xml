@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>rds-compatibility</artifactId>
-  <description>Checks this version against release 0.1.0.</description>
+  <description>Checks the jars of this version: against release 0.1.0, and as an application gets them.</description>
 
   <properties>
     <module.name>io.rds4j.compatibility</module.name>
@@ -42,6 +42,15 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <project.version>${project.version}</project.version>
+            <maven.repo.local>${settings.localRepository}</maven.repo.local>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>

@@ -70,6 +70,15 @@
           <argLine>${test.jvm.flags} "-Djdk.net.hosts.file=${project.basedir}/src/test/resources/hosts"</argLine>
         </configuration>
       </plugin>
+      <plugin>
+        <groupId>org.moditect</groupId>
+        <artifactId>moditect-maven-plugin</artifactId>
+        <configuration>
+          <module combine.self="override">
+            <moduleInfoFile>${project.basedir}/src/main/module/module-info.java</moduleInfoFile>
+          </module>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

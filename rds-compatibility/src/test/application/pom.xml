@@ -1,0 +1,64 @@
+<!-- An application that ArtifactsTest builds outside the checkout. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>application</groupId>
+  <artifactId>application</artifactId>
+  <version>1</version>
+
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-api</artifactId>
+      <version>${rds4j.version}</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <version>3.14.1</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <id>dependencies</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+          </execution>
+          <execution>
+            <id>agrona</id>
+            <phase>compile</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>target/agrona</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.agrona</groupId>
+                  <artifactId>agrona</artifactId>
+                  <version>1.23.1</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.agrona</groupId>
+                  <artifactId>agrona</artifactId>
+                  <version>2.6.0</version>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>

@@ -1,0 +1,4 @@
+module application {
+    requires io.rds4j;
+    requires java.management;
+}
