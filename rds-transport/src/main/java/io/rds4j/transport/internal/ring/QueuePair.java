@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.ring;
 
 import io.rds4j.transport.internal.wire.HandshakeMessage;
+import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * sequence numbers or acks.
  *
  * <p>It starts with {@link #depth} receives posted at both ends. One thread at a time calls it, not always the same
- * one, and no call blocks. After any exception only {@link #close} is called.
+ * one, and no call waits for the peer. After any exception only {@link #close} is called.
  */
 public interface QueuePair {
     /** The least depth. */
@@ -30,6 +31,16 @@ public interface QueuePair {
      * payloads stay untouched until one of them or a later request has completed.
      */
     void postSends(WorkRequest first, int count) throws IOException;
+
+    /** Whether it has a work request for a lone ack, besides the {@link #depth} of the ring. */
+    default boolean hasAckRequest() {
+        return false;
+    }
+
+    /** Posts a header through that request, after all earlier sends. The next must wait for {@link Completions#onAckSent}. */
+    default void postAck(Header header) throws IOException {
+        throw new UnsupportedOperationException("its acks take a slot of the ring");
+    }
 
     /** Reposts the {@code count} oldest receive buffers that have been used. It never waits for memory. */
     void postReceives(int count) throws IOException;
@@ -63,6 +74,9 @@ public interface QueuePair {
     interface Completions {
         /** The signalled request with this {@link WorkRequest#id} is done, and so is every earlier one. */
         void onSent(long id);
+
+        /** The request of {@link QueuePair#postAck} is free again. */
+        default void onAckSent() {}
 
         /** A frame, header first, has used one receive buffer. The bytes are unchecked, and lent for the call. */
         void onReceived(DirectBuffer frame, int offset, int length) throws IOException;

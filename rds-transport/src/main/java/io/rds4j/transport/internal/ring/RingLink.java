@@ -35,6 +35,8 @@ public final class RingLink implements Link, QueuePair.Completions {
     private int messagePosition;
     private long ackDueNanos = Timers.NEVER;
     private long lastAckOnlyId;
+    private boolean ackRequestBusy;
+    private int completions;
     private boolean stalled;
 
     /** Takes over {@code queuePair}. */
@@ -74,21 +76,20 @@ public final class RingLink implements Link, QueuePair.Completions {
 
     @Override
     public boolean poll() throws IOException {
-        int freeSlots = sendRing.freeSlots();
-        queuePair.pollSends(this);
-        return queuePair.pollReceives(this) || sendRing.freeSlots() != freeSlots;
+        boolean gainedRoom = pollSends();
+        return queuePair.pollReceives(this) || gainedRoom;
     }
 
     @Override
     public void transmit() throws IOException {
-        int freeSlots;
         do {
             fillChain();
             sendRing.post(queuePair, credits);
+            if (isAckDue() && queuePair.hasAckRequest() && !ackRequestBusy && credits.canSend()) {
+                postAck();
+            }
             // Whatever completes here will not be reported by a later poll, so use the room now.
-            freeSlots = sendRing.freeSlots();
-            queuePair.pollSends(this);
-        } while (sendRing.freeSlots() != freeSlots && hasWork());
+        } while (pollSends() && hasWork());
         noteStall();
     }
 
@@ -130,6 +131,14 @@ public final class RingLink implements Link, QueuePair.Completions {
     @Override
     public void onSent(long id) {
         sendRing.complete(id, timers.nowNanos());
+        completions++;
+    }
+
+    @Override
+    public void onAckSent() {
+        ackRequestBusy = false;
+        completions++;
+        counters.increment(Counter.SEND_COMPLETIONS);
     }
 
     @Override
@@ -157,6 +166,13 @@ public final class RingLink implements Link, QueuePair.Completions {
         return credits;
     }
 
+    /** Tells whether any send has completed. */
+    private boolean pollSends() throws IOException {
+        int before = completions;
+        queuePair.pollSends(this);
+        return completions != before;
+    }
+
     private void acceptGrant(int grant) throws ProtocolException {
         if (grant > 0) {
             if (!credits.addGranted(grant)) {
@@ -181,7 +197,7 @@ public final class RingLink implements Link, QueuePair.Completions {
                 control.end();
             } else if (fragmentsLeft > 0 || beginMessage()) {
                 addFragments();
-            } else if (isAckDue() && !sendRing.isOutstanding(lastAckOnlyId)) {
+            } else if (isAckDue() && !queuePair.hasAckRequest() && !sendRing.isOutstanding(lastAckOnlyId)) {
                 addAckOnlyFrame();
             } else {
                 return;
@@ -225,6 +241,19 @@ public final class RingLink implements Link, QueuePair.Completions {
         request.solicited = true;
         lastAckOnlyId = request.id();
         counters.increment(Counter.ACK_ONLY_FRAMES_SENT);
+    }
+
+    /** Needs no slot, so a ring that is full of our own data does not keep the peer waiting. */
+    private void postAck() throws IOException {
+        int grant = Credits.grant(credits.take(1));
+        ackDueNanos = Timers.NEVER;
+        ackRequestBusy = true;
+        queuePair.postAck(control.begin().ack(owner.ack()).credit(grant));
+        counters.increment(Counter.ACK_ONLY_FRAMES_SENT);
+        counters.increment(Counter.FRAMES_SENT);
+        counters.increment(Counter.SEND_POSTS);
+        counters.add(Counter.CREDITS_GRANTED, grant);
+        scheduleGrant();
     }
 
     private WorkRequest addFrame(OutgoingFrame source, int position, int length, int grant) {

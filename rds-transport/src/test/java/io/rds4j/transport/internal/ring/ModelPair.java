@@ -76,8 +76,7 @@ final class ModelPair {
                     + receiver.queuePair.grantsUnseenByPeer();
             check(buffers == sender.queuePair.depth(), "a credit was lost or counted twice");
             check(
-                    sender.link.usage().slotsInUse()
-                            == sender.queuePair.outstanding().size(),
+                    sender.link.usage().slotsInUse() == sender.queuePair.slotsInUse(),
                     "the slots in use are not the outstanding requests");
         }
     }

@@ -15,7 +15,7 @@ import java.util.List;
 final class ModelQueuePair implements QueuePair {
     private static final int POLL_BATCH = 24;
 
-    /** A request as it was when posted. {@code post} numbers the calls, from 0. */
+    /** A request as it was when posted. {@code post} numbers the calls, from 0. A lone ack has no request. */
     record Frame(WorkRequest request, long id, SafeBuffer bytes, boolean signalled, boolean solicited, int post) {
         Header header() {
             return new Header().readFrom(bytes, 0);
@@ -28,6 +28,7 @@ final class ModelQueuePair implements QueuePair {
     /** Whether sends arrive and complete within the post, as they do on an idle TCP socket. */
     boolean immediate;
 
+    boolean hasAckRequest;
     boolean failPosts;
     boolean armed;
     boolean closed;
@@ -104,6 +105,10 @@ final class ModelQueuePair implements QueuePair {
         return sent.subList(reported, sent.size());
     }
 
+    long slotsInUse() {
+        return outstanding().stream().filter(frame -> frame.request() != null).count();
+    }
+
     @Override
     public int depth() {
         return depth;
@@ -123,17 +128,38 @@ final class ModelQueuePair implements QueuePair {
         WorkRequest request = first;
         for (int i = 0; i < count; i++, request = request.next()) {
             check(request.payloadLength() <= frameBytes, "a frame is too long");
-            check(
-                    !request.header().isAckOnly()
-                            || outstanding().stream().noneMatch(f -> f.header().isAckOnly()),
-                    "two ack-only frames are outstanding");
-            sent.add(new Frame(
-                    request, request.id(), gather(request), request.isSignalled(), request.isSolicited(), posts));
-            framesUnseenByPeer++;
-            grantsUnseenByPeer += request.header().credit();
+            check(!hasAckRequest || !request.header().isAckOnly(), "a lone ack took a slot");
+            add(new Frame(request, request.id(), gather(request), request.isSignalled(), request.isSolicited(), posts));
         }
+        endPost();
+    }
+
+    @Override
+    public boolean hasAckRequest() {
+        return hasAckRequest;
+    }
+
+    @Override
+    public void postAck(Header header) {
+        SafeBuffer bytes = new SafeBuffer(new byte[Header.BYTES]);
+        header.writeTo(bytes, 0);
+        add(new Frame(null, 0, bytes, true, true, posts));
+        endPost();
+    }
+
+    private void add(Frame frame) {
+        check(
+                !frame.header().isAckOnly()
+                        || outstanding().stream().noneMatch(f -> f.header().isAckOnly()),
+                "two ack-only frames are outstanding");
+        sent.add(frame);
+        framesUnseenByPeer++;
+        grantsUnseenByPeer += frame.header().credit();
+    }
+
+    private void endPost() {
         posts++;
-        check(sent.size() - reported <= depth, "more sends are outstanding than the queue holds");
+        check(slotsInUse() <= depth, "more sends are outstanding than the queue holds");
         if (immediate) {
             carry(Integer.MAX_VALUE);
             complete(Integer.MAX_VALUE);
@@ -154,7 +180,11 @@ final class ModelQueuePair implements QueuePair {
                 while (reported <= position) {
                     checkUntouched(sent.get(reported++));
                 }
-                completions.onSent(sent.get(position).id());
+                if (sent.get(position).request() == null) {
+                    completions.onAckSent();
+                } else {
+                    completions.onSent(sent.get(position).id());
+                }
             }
         }
     }
@@ -191,6 +221,9 @@ final class ModelQueuePair implements QueuePair {
     }
 
     private static void checkUntouched(Frame frame) {
+        if (frame.request() == null) {
+            return;
+        }
         check(frame.request().id() == frame.id(), "a slot was reused before its completion");
         check(
                 Arrays.equals(gather(frame.request()).byteArray(), frame.bytes().byteArray()),

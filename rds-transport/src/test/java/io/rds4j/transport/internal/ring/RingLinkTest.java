@@ -62,6 +62,28 @@ class RingLinkTest {
     }
 
     @Test
+    void anAckLeavesThroughItsOwnRequestWhileTheRingIsFull() throws IOException {
+        connect(256);
+        left.queuePair.hasAckRequest = true;
+        left.send(100 * FRAME_BYTES);
+        left.transmit();
+        right.send(1, Header.ACK_REQUIRED);
+        right.transmit();
+        right.queuePair.carry(ALL);
+
+        left.turn();
+        left.queuePair.carry(ALL);
+        while (right.link.poll()) {
+            right.transmit();
+        }
+
+        assertThat(left.link.usage().slotsInUse()).isEqualTo(left.link.usage().slots());
+        assertThat(right.messagesUnacknowledged()).isZero();
+        pair.runUntilStill();
+        assertThat(right.messagesDelivered).isOne();
+    }
+
+    @Test
     void anAckOnlyFrameWaitsForThePreviousOne() throws IOException {
         connect(32);
         for (int i = 0; i < 2; i++) {

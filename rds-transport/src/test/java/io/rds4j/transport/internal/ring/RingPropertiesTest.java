@@ -45,10 +45,11 @@ class RingPropertiesTest {
 
     record Step(Action action, boolean onLeft, int amount) {}
 
-    record Shape(int depth, int frameBytes, long startPosition, boolean immediate) {
+    record Shape(int depth, int frameBytes, long startPosition, boolean immediate, boolean ackRequest) {
         ModelPair connect() {
             ModelPair pair = new ModelPair(depth, frameBytes, startPosition);
             pair.ends().forEach(end -> end.queuePair.immediate = immediate);
+            pair.ends().forEach(end -> end.queuePair.hasAckRequest = ackRequest);
             return pair;
         }
     }
@@ -62,7 +63,8 @@ class RingPropertiesTest {
                         Arbitraries.of(0L, 1L << 31, 1L << 32, Long.MIN_VALUE),
                         Arbitraries.integers().between(0, 100))
                 .as((boundary, lead) -> boundary - lead);
-        return Combinators.combine(depths, Arbitraries.of(2, 7, 16), starts, Arbitraries.of(false, true))
+        Arbitrary<Boolean> either = Arbitraries.of(false, true);
+        return Combinators.combine(depths, Arbitraries.of(2, 7, 16), starts, either, either)
                 .as(Shape::new);
     }
 
@@ -227,7 +229,9 @@ class RingPropertiesTest {
 
         assertEverythingArrives(pair);
 
-        List<Frame> sent = pair.left.queuePair.sent;
+        List<Frame> sent = pair.left.queuePair.sent.stream()
+                .filter(frame -> frame.request() != null)
+                .toList();
         assertThat(sent).hasSizeGreaterThanOrEqualTo(200);
         for (int i = 0; i < sent.size(); i++) {
             check(sent.get(i).id() == shape.startPosition() + i, "a position was skipped");

@@ -54,6 +54,16 @@ final class RdmaFrames implements QueuePair {
     }
 
     @Override
+    public boolean hasAckRequest() {
+        return verbs.hasAckRequest();
+    }
+
+    @Override
+    public void postAck(Header ack) throws IOException {
+        verbs.postAck(ack.seal());
+    }
+
+    @Override
     public void postReceives(int count) throws IOException {
         verbs.postReceives(count);
     }
