@@ -22,6 +22,8 @@
     JNIEXPORT type JNICALL Java_io_rds4j_transport_internal_fabric_verbs_Natives_##name( \
             JNIEnv *env, jclass natives, ##__VA_ARGS__)
 
+#define REVISION 2 /* NativeLibrary.REVISION */
+
 #define AS(type, handle) ((struct type *) (intptr_t) (handle))
 #define HANDLE(pointer) ((jlong) (intptr_t) (pointer))
 

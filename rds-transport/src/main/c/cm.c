@@ -103,7 +103,7 @@ DISNI(jlong, getContext, jlong id) {
 }
 
 DISNI(jlong, createQP, jlong id, jlong pd, jlong send_cq, jlong receive_cq, jint type, jint sends, jint receives,
-      jint inline_bytes) {
+      jint sizes) {
     struct ibv_qp_init_attr attributes = {
         .send_cq = AS(ibv_cq, send_cq),
         .recv_cq = AS(ibv_cq, receive_cq),
@@ -111,9 +111,9 @@ DISNI(jlong, createQP, jlong id, jlong pd, jlong send_cq, jlong receive_cq, jint
         .cap = {
             .max_send_wr = sends,
             .max_recv_wr = receives,
-            .max_send_sge = 2, /* A header and a payload. */
+            .max_send_sge = sizes >> 16, /* Natives.GATHER_ENTRIES_SHIFT */
             .max_recv_sge = 1,
-            .max_inline_data = inline_bytes,
+            .max_inline_data = sizes & 0xffff,
         },
     };
     check(env, "rdma_create_qp", rdma_create_qp(AS(rdma_cm_id, id), AS(ibv_pd, pd), &attributes));
@@ -123,6 +123,18 @@ DISNI(jlong, createQP, jlong id, jlong pd, jlong send_cq, jlong receive_cq, jint
 DISNI(jint, destroyQP, jlong id) {
     rdma_destroy_qp(AS(rdma_cm_id, id));
     return 0;
+}
+
+static void set_option(JNIEnv *env, jlong id, int name, uint8_t value) {
+    check(env, "rdma_set_option", rdma_set_option(AS(rdma_cm_id, id), RDMA_OPTION_ID, name, &value, sizeof value));
+}
+
+OURS(void, setAckTimeout, jlong id, jint code) {
+    set_option(env, id, RDMA_OPTION_ID_ACK_TIMEOUT, code);
+}
+
+OURS(void, setTypeOfService, jlong id, jint type_of_service) {
+    set_option(env, id, RDMA_OPTION_ID_TOS, type_of_service);
 }
 
 OURS(jint, lastEventStatus) {

@@ -2,19 +2,19 @@
 #include "binding.h"
 
 #include <stddef.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-/* Natives.END_OF_CHAIN. DiSNI fixes a chain's length when it is prepared; this flag ends one early. */
-#define END_OF_CHAIN (1u << 30)
+/* RequestChain.java writes work requests in this layout. */
+#define AT(field, offset) _Static_assert(offsetof(struct ibv_send_wr, field) == offset, #field)
+AT(next, 8); AT(sg_list, 16); AT(num_sge, 24); AT(opcode, 28); AT(send_flags, 32); AT(invalidate_rkey, 36);
+AT(wr.rdma.remote_addr, 40); AT(wr.rdma.rkey, 48);
+AT(wr.atomic.remote_addr, 40); AT(wr.atomic.compare_add, 48); AT(wr.atomic.swap, 56); AT(wr.atomic.rkey, 64);
+AT(bind_mw.mw, 80); AT(bind_mw.rkey, 88); AT(bind_mw.bind_info.mr, 96); AT(bind_mw.bind_info.addr, 104);
+AT(bind_mw.bind_info.length, 112); AT(bind_mw.bind_info.mw_access_flags, 120);
+_Static_assert(sizeof(struct ibv_send_wr) == 128 && sizeof(struct ibv_sge) == 16, "RequestChain.REQUEST_BYTES");
 
-/* A one-sided request as Operations.java writes it. */
-struct operation {
-    uint64_t local_address, remote_address, compare_or_add, swap;
-    uint32_t length, local_key, remote_key;
-    uint16_t opcode, flags;
-};
-_Static_assert(sizeof(struct operation) == 48, "Operations.REQUEST_BYTES");
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define HAS_ALL(flags, wanted) (((flags) & (wanted)) == (wanted))
 
 DISNI(jint, getVersion) { return 32; }
 DISNI(jint, getSockAddrInSize) { return sizeof(struct sockaddr_in); }
@@ -37,12 +37,50 @@ DISNI(jint, deallocPd, jlong pd) {
     return ibv_dealloc_pd(AS(ibv_pd, pd));
 }
 
-/* A region for peers counts from the start of its first page, as in the kernel's RDS, and so hides our addresses. */
+OURS(jobject, queryDevice, jlong handle) {
+    struct ibv_context *context = AS(ibv_context, handle);
+    struct ibv_device_attr_ex extended = {0};
+    int error = ibv_query_device_ex(context, NULL, &extended);
+    check(env, "ibv_query_device", error);
+    if (error) return NULL;
+    const struct ibv_device_attr *device = &extended.orig_attr;
+    uint32_t paging = extended.odp_caps.general_caps & IBV_ODP_SUPPORT
+            ? extended.odp_caps.per_transport_caps.rc_odp_caps : 0;
+    uint32_t transfers = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_READ | IBV_ODP_SUPPORT_WRITE;
+    jclass type = (*env)->FindClass(env, "io/rds4j/transport/internal/fabric/verbs/Capabilities");
+    jmethodID constructor = type ? (*env)->GetMethodID(env, type, "<init>", "(Ljava/lang/String;ZZIIIIJZZZZ)V") : NULL;
+    jstring name = constructor ? (*env)->NewStringUTF(env, context->device->name) : NULL;
+    return !name ? NULL : (*env)->NewObject(env, type, constructor, name,
+            context->device->transport_type == IBV_TRANSPORT_IWARP,
+            device->atomic_cap != IBV_ATOMIC_NONE,
+            MIN(device->max_qp_wr, device->max_cqe),
+            device->max_sge,
+            device->max_sge_rd,
+            MIN(device->max_qp_rd_atom, device->max_qp_init_rd_atom),
+            (jlong) MIN(device->max_mr_size, INT64_MAX),
+            HAS_ALL(paging, transfers),
+            HAS_ALL(paging, transfers | IBV_ODP_SUPPORT_ATOMIC),
+            (device->device_cap_flags & (IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B)) != 0,
+            (device->device_cap_flags & IBV_DEVICE_MEM_MGT_EXTENSIONS) != 0);
+}
+
+/*
+ * A pinned region for peers counts from the start of its first page, as in the kernel's RDS, and so hides our addresses.
+ * Not every device that pages on demand can do that.
+ */
+static uint64_t base_of(jlong address, jint access) {
+    int remote = access & (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC);
+    return remote && !(access & IBV_ACCESS_ON_DEMAND) ? address % getpagesize() : address;
+}
+
+OURS(jlong, baseOf, jlong address, jint access) {
+    return base_of(address, access);
+}
+
 DISNI(jlong, regMr, jlong pd, jlong address, jint length, jint access, jlong local_key_out, jlong remote_key_out,
       jlong handle_out) {
-    int remote = access & (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC);
-    uint64_t base = remote ? address % getpagesize() : address;
-    struct ibv_mr *region = ibv_reg_mr_iova2(AS(ibv_pd, pd), (void *) (intptr_t) address, length, base, access);
+    struct ibv_mr *region =
+            ibv_reg_mr_iova2(AS(ibv_pd, pd), (void *) (intptr_t) address, length, base_of(address, access), access);
     if (region) {
         *(uint32_t *) (intptr_t) local_key_out = region->lkey;
         *(uint32_t *) (intptr_t) remote_key_out = region->rkey;
@@ -53,6 +91,18 @@ DISNI(jlong, regMr, jlong pd, jlong address, jint length, jint access, jlong loc
 
 DISNI(void, deregMr, jlong region) {
     check(env, "ibv_dereg_mr", ibv_dereg_mr(AS(ibv_mr, region)));
+}
+
+OURS(jlong, createWindow, jlong pd) {
+    return created(env, "ibv_alloc_mw", ibv_alloc_mw(AS(ibv_pd, pd), IBV_MW_TYPE_2));
+}
+
+OURS(jint, nextKeyOf, jlong window) {
+    return ibv_inc_rkey(AS(ibv_mw, window)->rkey);
+}
+
+OURS(void, destroyWindow, jlong window) {
+    check(env, "ibv_dealloc_mw", ibv_dealloc_mw(AS(ibv_mw, window)));
 }
 
 DISNI(jlong, createCompChannel, jlong context) {
@@ -87,8 +137,14 @@ DISNI(jint, reqNotifyCQ, jlong cq, jint solicited_only) {
     return ibv_req_notify_cq(AS(ibv_cq, cq), solicited_only);
 }
 
-DISNI(jint, pollCQ, jlong cq, jint limit, jlong completions) {
-    return ibv_poll_cq(AS(ibv_cq, cq), limit, AS(ibv_wc, completions));
+/* Of a failed completion DiSNI reads the opcode, which means nothing, and skips the vendor's error. So they swap. */
+DISNI(jint, pollCQ, jlong cq, jint limit, jlong batch) {
+    struct ibv_wc *completions = AS(ibv_wc, batch);
+    int count = ibv_poll_cq(AS(ibv_cq, cq), limit, completions);
+    for (int i = 0; i < count; i++) {
+        if (completions[i].status != IBV_WC_SUCCESS) completions[i].opcode = completions[i].vendor_err;
+    }
+    return count;
 }
 
 DISNI(void, postRecv, jlong qp, jlong chain) {
@@ -96,49 +152,9 @@ DISNI(void, postRecv, jlong qp, jlong chain) {
     check(env, "ibv_post_recv", ibv_post_recv(AS(ibv_qp, qp), AS(ibv_recv_wr, chain), &refused));
 }
 
-DISNI(void, postSend, jlong qp, jlong chain) {
-    struct ibv_send_wr *last = AS(ibv_send_wr, chain), *refused;
-    while (last->next && !(last->send_flags & END_OF_CHAIN)) last = last->next;
-    struct ibv_send_wr *rest = last->next;
-    last->next = NULL;
-    last->send_flags &= ~END_OF_CHAIN;
-    check(env, "ibv_post_send", ibv_post_send(AS(ibv_qp, qp), AS(ibv_send_wr, chain), &refused));
-    last->next = rest;
-}
-
-/* Posts one chain whose requests all carry the same id. Only the last is signalled. */
-OURS(void, postOperations, jlong qp, jlong operations, jint count, jlong id) {
-    struct {
-        struct ibv_send_wr request;
-        struct ibv_sge piece;
-    } *chain = calloc(count, sizeof *chain);
-    if (!chain) {
-        fail(env, "calloc", ENOMEM);
-        return;
-    }
-    for (int i = 0; i < count; i++) {
-        const struct operation *from = AS(operation, operations) + i;
-        struct ibv_send_wr *to = &chain[i].request;
-        chain[i].piece = (struct ibv_sge) {from->local_address, from->length, from->local_key};
-        to->wr_id = id;
-        to->next = i + 1 < count ? &chain[i + 1].request : NULL;
-        to->sg_list = &chain[i].piece;
-        to->num_sge = from->length ? 1 : 0;
-        to->opcode = from->opcode;
-        to->send_flags = from->flags | (to->next ? 0 : IBV_SEND_SIGNALED);
-        if (to->opcode == IBV_WR_RDMA_READ || to->opcode == IBV_WR_RDMA_WRITE) {
-            to->wr.rdma.remote_addr = from->remote_address;
-            to->wr.rdma.rkey = from->remote_key;
-        } else {
-            to->wr.atomic.remote_addr = from->remote_address;
-            to->wr.atomic.rkey = from->remote_key;
-            to->wr.atomic.compare_add = from->compare_or_add;
-            to->wr.atomic.swap = from->swap;
-        }
-    }
+OURS(void, post, jlong qp, jlong chain) {
     struct ibv_send_wr *refused;
-    check(env, "ibv_post_send", ibv_post_send(AS(ibv_qp, qp), &chain->request, &refused));
-    free(chain);
+    check(env, "ibv_post_send", ibv_post_send(AS(ibv_qp, qp), AS(ibv_send_wr, chain), &refused));
 }
 
 OURS(jint, completionChannelFd, jlong channel) {
@@ -154,6 +170,13 @@ OURS(void, setMinRnrTimer, jlong qp, jint code) {
     check(env, "ibv_modify_qp", ibv_modify_qp(AS(ibv_qp, qp), &attributes, IBV_QP_MIN_RNR_TIMER));
 }
 
-OURS(jint, pageBytes) {
-    return getpagesize();
+OURS(jstring, describePath, jlong qp) {
+    struct ibv_qp_attr attributes = {0};
+    struct ibv_qp_init_attr initial;
+    char words[64] = "path unknown";
+    if (!ibv_query_qp(AS(ibv_qp, qp), &attributes, IBV_QP_TIMEOUT | IBV_QP_AV, &initial)) {
+        snprintf(words, sizeof words, "ack timeout %llu ms, traffic class %d",
+                 (4096ULL << (attributes.timeout & 31)) / 1000000, attributes.ah_attr.grh.traffic_class);
+    }
+    return (*env)->NewStringUTF(env, words);
 }

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.TestFactory;
 class RemoteMemoryLabTest {
     @TestFactory
     List<DynamicTest> onSoftRoce() {
-        String cases = SoftRoce.subjectToLockedMemoryLimit(Lab.junit(RemoteMemoryRdmaCases.class));
+        String cases = SoftRoce.subjectToLockedMemoryLimit(Lab.junit(RemoteMemoryRdmaCases.class, AdapterCases.class));
         return Lab.run(Lab.softRoceGuest().command(cases)).cases();
     }
 }

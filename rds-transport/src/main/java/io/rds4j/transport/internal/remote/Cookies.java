@@ -40,7 +40,7 @@ public final class Cookies {
 
         @Override
         public void recall() {
-            window.close();
+            place.grant().region.close(window);
             byPlace.remove(place);
             byName.remove(name, this);
             place.grant().remove(this);

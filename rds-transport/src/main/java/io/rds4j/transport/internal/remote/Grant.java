@@ -24,9 +24,9 @@ final class Grant {
     private @Nullable Request latest;
     private boolean usedUp;
 
-    /** Keeps the range open on an adapter, so that the grant cannot end before it is removed. */
+    /** Keeps memory open on an adapter. A grant cannot end before its holds are removed. */
     interface Hold {
-        /** The grant has been revoked. */
+        /** The grant has been revoked, or the region closed. */
         void recall();
     }
 

@@ -100,6 +100,7 @@ final class Lane implements Sideband.Client {
         } else if (failure == null && operation.right != Right.ATOMIC) {
             boolean read = operation.right == Right.READ;
             counters.add(read ? Counter.MEMORY_BYTES_READ : Counter.MEMORY_BYTES_WRITTEN, operation.length);
+            counters.add(Counter.MEMORY_BYTES_COPIED, operation.copiedBytes());
         }
         if (!issued.remove(operation)) {
             waiting.remove(operation);

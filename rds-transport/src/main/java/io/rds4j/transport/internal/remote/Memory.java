@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class Memory {
     static final String NO_ATOMICS = "transport LINUX_RDMA has no atomics";
 
+    final RegionIndex regions = new RegionIndex(this);
+
     private final Engine engine;
     private final RandomGenerator random;
     private final boolean atomicsOnAdapter;
@@ -49,7 +51,7 @@ public final class Memory {
      * Has the engine's links carry remote memory.
      *
      * @param random makes the keys, so outside a simulation it must be a secure one
-     * @param atomicsOnAdapter whether every link has an adapter. Its atomics are not atomic with the CPU's, so one of
+     * @param atomicsOnAdapter whether every link is on RDMA. An adapter's atomics are not atomic with the CPU's, so one of
      *     the two must do them all
      */
     public static Memory serve(Engine engine, RandomGenerator random, boolean atomicsOnAdapter) {
@@ -86,7 +88,11 @@ public final class Memory {
 
     /** A region over a direct buffer that starts at a multiple of 8, and that only the collector frees. */
     public Region newRegion(ByteBuffer bytes) {
-        return new Region(this, bytes);
+        Region region = new Region(this, bytes);
+        if (bytes.isDirect()) { // A simulation's are not.
+            regions.add(region);
+        }
+        return region;
     }
 
     /** Queues an operation behind the endpoint's earlier ones for that owner. The endpoint must not be closed. */
@@ -110,8 +116,9 @@ public final class Memory {
         return reserve;
     }
 
-    boolean hasAtomicsOnAdapter() {
-        return atomicsOnAdapter;
+    /** Whether the atomics that peers send over a link with this adapter are its work, and never the CPU's. */
+    boolean hasAtomicsOn(@Nullable Adapter adapter) {
+        return atomicsOnAdapter && adapter != null && adapter.hasAtomics();
     }
 
     UUID newKey() {

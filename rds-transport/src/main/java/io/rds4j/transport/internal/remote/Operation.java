@@ -5,12 +5,13 @@ import static java.util.Objects.requireNonNull;
 import io.rds4j.transport.internal.buffer.Chunk;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** One read, write or atomic, from the call until its outcome. Once it has ended, its buffers are never touched. */
+/** One read, write or atomic, from the call until its outcome. Once its listener has heard, its buffers are never touched. */
 public final class Operation {
     /** The ways to fail. The API mirrors them. */
     public enum Failure {
@@ -60,8 +61,17 @@ public final class Operation {
     @Nullable
     Lane lane;
 
+    /** How many of its bytes an adapter has been given in place. They are its first. */
+    long inPlaceBytes;
+
     private final ArrayDeque<ByteBuffer> pieces;
     private final Listener listener;
+
+    /** The chains through which an adapter has the caller's buffers, and the failure that waits for their end. */
+    private volatile int loans;
+
+    private final List<Runnable> afterLoans = new ArrayList<>(0);
+    private @Nullable Runnable onAbandoned;
 
     private Operation(
             Right right, UUID key, long offset, List<ByteBuffer> pieces, @Nullable Atomic atomic, Listener listener) {
@@ -95,6 +105,20 @@ public final class Operation {
         fail(begun ? Failure.DROPPED : Failure.CANCELLED, detail);
     }
 
+    /** Whether an adapter may still read or write its buffers. Any thread may ask. */
+    public boolean hasLentBuffers() {
+        return loans > 0;
+    }
+
+    /** Of one that has ended: runs {@code action} in the engine as soon as no adapter has its buffers. */
+    public void whenBuffersAreFree(Runnable action) {
+        if (loans == 0) {
+            action.run();
+        } else {
+            afterLoans.add(action);
+        }
+    }
+
     /** Ends an operation instead of starting it. */
     void refuse(String detail) {
         if (end()) {
@@ -111,9 +135,31 @@ public final class Operation {
 
     void fail(Failure failure, String detail) {
         if (end()) {
-            listener.onFailure(failure, detail);
+            whenBuffersAreFree(() -> listener.onFailure(failure, detail));
+            if (loans > 0) {
+                requireNonNull(onAbandoned).run();
+            }
             requireNonNull(lane).onEnded(this, failure);
         }
+    }
+
+    /** A chain has its buffers until {@link #onReturned}. {@code ifAbandoned} runs if it fails before then. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only the engine writes it.
+    void onLent(Runnable ifAbandoned) {
+        loans++;
+        onAbandoned = ifAbandoned;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate")
+    void onReturned() {
+        if (--loans == 0) {
+            afterLoans.forEach(Runnable::run);
+            afterLoans.clear();
+        }
+    }
+
+    long copiedBytes() {
+        return length - inPlaceBytes;
     }
 
     /** Copies the next bytes of a write into a chunk. */
@@ -129,21 +175,16 @@ public final class Operation {
 
     /** Copies the next bytes of a read to the application. */
     void scatter(DirectBuffer source, int start, int bytes) {
-        ByteBuffer backing = source.byteBuffer();
         for (int done = 0; done < bytes && !ended; ) {
             ByteBuffer piece = nextPiece();
             int step = Math.min(piece.remaining(), bytes - done);
-            if (backing == null) {
-                source.getBytes(start + done, piece, step);
-            } else {
-                // The JDK's copy, unlike Agrona's, notices a buffer whose memory segment has been closed.
-                piece.put(backing.duplicate().clear().slice(source.wrapAdjustment() + start + done, step));
-            }
+            source.getBytes(start + done, piece, step);
             done += step;
         }
     }
 
-    private ByteBuffer nextPiece() {
+    /** The buffer whose position is the next byte. There must be one. */
+    ByteBuffer nextPiece() {
         while (!pieces.element().hasRemaining()) {
             pieces.remove();
         }

@@ -2,28 +2,36 @@ package io.rds4j.transport.internal.remote;
 
 import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.queue.Waiters;
+import io.rds4j.transport.internal.ring.Adapter;
 import java.nio.ByteBuffer;
 import java.util.EnumSet;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Memory that this node owns, with the grants through which peers can still reach it. */
 public final class Region {
     final SafeBuffer buffer;
     final ByteBuffer bytes;
+    final long address;
+
+    /** The links that use it as the local end of our own operations. */
+    final Set<Grant.Hold> pins = new LinkedHashSet<>();
 
     private final Memory memory;
-    private final Map<UUID, Grant> grants = new LinkedHashMap<>();
+    private final Map<UUID, Grant> grants = new ConcurrentHashMap<>();
     private final Waiters waiters = new Waiters();
+    private final Set<Adapter.Window> closing = ConcurrentHashMap.newKeySet();
     private boolean closed;
 
     Region(Memory memory, ByteBuffer bytes) {
         this.memory = memory;
         this.bytes = bytes;
+        address = bytes.isDirect() ? RegionIndex.addressOf(bytes) : 0;
         buffer = new SafeBuffer(bytes);
     }
 
@@ -62,14 +70,16 @@ public final class Region {
     public void close() {
         closed = true;
         List.copyOf(grants.values()).forEach(Grant::revoke);
+        memory.regions.remove(this);
+        List.copyOf(pins).forEach(Grant.Hold::recall);
     }
 
-    /** Whether a peer may still get at the memory through this key. */
+    /** Whether a peer may still get at the memory through this key, other than until {@link #awaitWindowsClosed}. For any thread. */
     public boolean isReachableBy(UUID key) {
         return grants.containsKey(key);
     }
 
-    /** Whether a peer may still get at the memory. */
+    /** Whether a peer may still get at the memory. For any thread. */
     public boolean isReachable() {
         return !grants.isEmpty();
     }
@@ -77,6 +87,17 @@ public final class Region {
     /** Woken whenever a grant has ended. */
     public Waiters waiters() {
         return waiters;
+    }
+
+    /** Blocks until the adapters have let go of the grants that have ended so far. For any thread but the engine's. */
+    public void awaitWindowsClosed() {
+        List.copyOf(closing).forEach(Adapter.Window::awaitClosed);
+    }
+
+    void close(Adapter.Window window) {
+        window.close();
+        closing.add(window);
+        closing.removeIf(Adapter.Window::isClosed);
     }
 
     void onEnded(Grant grant) {

@@ -6,6 +6,7 @@ import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.OutgoingFrame;
+import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.ring.Adapter;
 import java.net.ProtocolException;
 import java.util.ArrayDeque;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Responder {
     private final Memory memory;
+    private final boolean atomicsOnAdapter;
     private final Connection connection;
     private final Counters counters;
     private final Staging staging;
@@ -43,6 +45,9 @@ final class Responder {
 
     private record Word(long number, long old) implements Answer {}
 
+    /** A request for a lease. It holds up the replies after it while its range is being pinned, and nothing else. */
+    private record Asked(long number, Grant grant, Request request) implements Answer {}
+
     private record Leased(long number, Lease lease) implements Answer {}
 
     Responder(Memory memory, Connection connection, Staging staging, @Nullable Adapter adapter) {
@@ -50,11 +55,16 @@ final class Responder {
         this.connection = connection;
         this.staging = staging;
         counters = memory.engine().counters();
-        lessor = new Lessor(memory, adapter, number -> queue(new Bare(Frames.RECALL, Status.DONE, number)));
+        atomicsOnAdapter = memory.hasAtomicsOn(adapter);
+        Signal opened = memory.engine().newSignal(connection::requestTransmit);
+        lessor = new Lessor(memory, adapter, number -> queue(new Bare(Frames.RECALL, Status.DONE, number)), () -> {
+            opened.raise();
+            memory.engine().host().wake();
+        });
     }
 
     boolean hasOutgoing() {
-        return !answers.isEmpty();
+        return !answers.isEmpty() && !(answers.peek() instanceof Asked asked && lessor.isOpening(asked.number()));
     }
 
     void onRequest(Request request, DirectBuffer payload, int dataOffset) throws ProtocolException {
@@ -65,8 +75,8 @@ final class Responder {
             counters.increment(Counter.MEMORY_REQUESTS_REFUSED);
             reply(status);
         } else if (request.asksLease()) {
-            lease(grant, request);
-        } else if (request.right() == Right.ATOMIC && memory.hasAtomicsOnAdapter()) {
+            prepareLease(grant, request);
+        } else if (request.right() == Right.ATOMIC && atomicsOnAdapter) {
             throw new ProtocolException("the peer sent an atomic in a frame, though it needs a lease");
         } else {
             counters.increment(Counter.MEMORY_REQUESTS_SERVED);
@@ -84,18 +94,18 @@ final class Responder {
     }
 
     boolean next(OutgoingFrame frame) {
-        Answer answer = answers.peek();
-        if (answer instanceof Bytes read && read.grant().isRevoked()) {
-            answer = new Bare(Frames.REPLY, Status.NO_GRANT, read.number());
-        }
-        int length = Frames.PREFIX_BYTES + bodyBytes(answer);
-        Chunk chunk = answer == null ? null : staging.acquire(length);
-        if (answer == null || chunk == null) {
+        Chunk chunk = hasOutgoing() ? staging.acquire(bytesOf(answers.element())) : null;
+        if (chunk == null) {
             return false;
         }
-        answers.remove();
+        Answer answer = answers.remove();
+        if (answer instanceof Bytes read && read.grant().isRevoked()) {
+            answer = new Bare(Frames.REPLY, Status.NO_GRANT, read.number());
+        } else if (answer instanceof Asked asked) {
+            answer = lend(asked);
+        }
         encode(answer, chunk);
-        Frames.send(chunk, length, frame);
+        Frames.send(chunk, bytesOf(answer), frame);
         chunk.release();
         return true;
     }
@@ -124,20 +134,32 @@ final class Responder {
         grant.onServed(request);
     }
 
-    private void lease(Grant grant, Request request) {
-        boolean atomic = request.right() == Right.ATOMIC;
-        if (atomic && !memory.hasAtomicsOnAdapter()) {
+    private void prepareLease(Grant grant, Request request) {
+        if (request.right() == Right.ATOMIC && !atomicsOnAdapter) {
             reply(Status.USE_FRAMES_FOR_ATOMICS);
-            return;
+        } else {
+            lessor.prepare(received, grant, request.right());
+            reply(new Asked(received, grant, request));
         }
-        Lease lease = lessor.lend(received, grant, request.right());
+    }
+
+    /** Judges the request again, since the grant may have been revoked or used while it waited. */
+    private Answer lend(Asked asked) {
+        Request request = asked.request();
+        Status status = asked.grant().judge(request, this);
+        if (status != Status.DONE) {
+            counters.increment(Counter.MEMORY_REQUESTS_REFUSED);
+            lessor.end(asked.number());
+            return new Bare(Frames.REPLY, status, asked.number());
+        }
+        Lease lease = lessor.lend(asked.number());
         if (lease == null) {
-            reply(atomic ? Status.NO_LEASE : Status.USE_FRAMES);
-            return;
+            status = request.right() == Right.ATOMIC ? Status.NO_LEASE : Status.USE_FRAMES;
+            return new Bare(Frames.REPLY, status, asked.number());
         }
-        grant.admit(request, this);
-        grant.onServed(request);
-        reply(new Leased(received, lease));
+        asked.grant().admit(request, this);
+        asked.grant().onServed(request);
+        return new Leased(asked.number(), lease);
     }
 
     private void reply(Status status) {
@@ -179,11 +201,11 @@ final class Responder {
         }
     }
 
-    private static int bodyBytes(@Nullable Answer answer) {
+    private static int bytesOf(Answer answer) {
         if (answer instanceof Bytes read) {
-            return read.request().pieceBytes();
+            return Frames.PREFIX_BYTES + read.request().pieceBytes();
         }
-        return answer instanceof Word ? Long.BYTES : answer instanceof Leased ? Lease.BYTES : 0;
+        return Frames.PREFIX_BYTES + (answer instanceof Bare ? 0 : answer instanceof Word ? Long.BYTES : Lease.BYTES);
     }
 
     /** By compare-and-set, so that it is atomic with the owner's own threads too. */

@@ -70,18 +70,22 @@ public class OwnedRegion {
     }
 
     private static ByteBuffer allocateAligned(int size) throws IOException {
-        ByteBuffer padded;
         try {
-            padded = ByteBuffer.allocateDirect(size + Long.BYTES);
+            ByteBuffer exact = ByteBuffer.allocateDirect(size); // Not a slice, so that its views keep it reachable.
+            if (exact.alignmentOffset(0, Long.BYTES) == 0) {
+                return exact;
+            }
+            ByteBuffer padded = ByteBuffer.allocateDirect(size + Long.BYTES);
+            return padded.slice(-padded.alignmentOffset(0, Long.BYTES) & (Long.BYTES - 1), size);
         } catch (OutOfMemoryError noDirectMemory) {
             throw new IOException(
                     "No room for a region of " + size + " bytes: raise -XX:MaxDirectMemorySize", noDirectMemory);
         }
-        return padded.slice(-padded.alignmentOffset(0, Long.BYTES) & (Long.BYTES - 1), size);
     }
 
-    /** A wait that does not spin asks its condition in the engine only. */
+    /** Waits for the peers, and then for the adapters, which take a while to unpin a large range. */
     private void await(BooleanSupplier condition) {
         node.waits().await(Awaited.of(condition, region::waiters), Timers.NEVER, false);
+        region.awaitWindowsClosed();
     }
 }

@@ -2,9 +2,12 @@ package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.queue.Waiters;
 import io.rds4j.transport.internal.remote.Atomic;
 import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.remote.Operation;
+import io.rds4j.transport.internal.runtime.Awaited;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -227,7 +230,15 @@ public class PeerRegion {
 
         private boolean abandon() {
             abandoned.compareAndSet(null, true);
-            runner.run(() -> operation.cancel("the application gave it up"));
+            Waiters waiters = new Waiters();
+            runner.run(() -> {
+                operation.cancel("the application gave it up");
+                operation.whenBuffersAreFree(waiters::wakeAll);
+            });
+            if (operation.hasLentBuffers()) {
+                Awaited returned = Awaited.of(() -> !operation.hasLentBuffers(), () -> waiters);
+                socket.node().transport().waits().await(returned, Timers.NEVER, false);
+            }
             return Boolean.TRUE.equals(abandoned.get());
         }
 

@@ -23,7 +23,7 @@ class LessorTest {
     private final Region region = memory.newRegion(ByteBuffer.allocateDirect(8));
     private final ScriptedAdapter adapter = new ScriptedAdapter(0);
     private final List<Long> recalled = new ArrayList<>();
-    private final Lessor lessor = new Lessor(memory, adapter, recalled::add);
+    private final Lessor lessor = new Lessor(memory, adapter, recalled::add, () -> {});
 
     LessorTest() {
         adapter.expectsLeases = true;
@@ -32,8 +32,8 @@ class LessorTest {
     @Test
     void aRevokedWindowStaysOpenUntilItsLastLeaseIsReleased() {
         Grant grant = grant();
-        lessor.lend(1, grant, Right.READ);
-        lessor.lend(2, grant, Right.READ);
+        lend(1, grant);
+        lend(2, grant);
         assertThat(adapter.openKeys).hasSize(1);
 
         region.revoke(grant.key);
@@ -50,7 +50,7 @@ class LessorTest {
     @Test
     void aRecallThatIsNotAnsweredClosesTheWindowAtTheSilenceLimit() {
         Grant grant = grant();
-        lessor.lend(1, grant, Right.READ);
+        lend(1, grant);
         region.revoke(grant.key);
 
         node.runAfter(SILENCE_NANOS - 1);
@@ -66,17 +66,22 @@ class LessorTest {
     @Test
     void aLinkAtItsLimitGetsNoLeaseUntilOneHasEnded() {
         for (long number = 0; number < Lease.MAX_PER_LINK; number++) {
-            assertThat(lessor.lend(number, grant(), Right.READ)).isNotNull();
+            assertThat(lend(number, grant())).isNotNull();
         }
         Grant oneMore = grant();
 
-        assertThat(lessor.lend(Lease.MAX_PER_LINK, oneMore, Right.READ)).isNull();
+        assertThat(lend(Lease.MAX_PER_LINK, oneMore)).isNull();
         assertThat(adapter.openKeys).hasSize(Lease.MAX_PER_LINK);
         lessor.end(0);
-        assertThat(lessor.lend(Lease.MAX_PER_LINK + 1, oneMore, Right.READ)).isNotNull();
+        assertThat(lend(Lease.MAX_PER_LINK + 1, oneMore)).isNotNull();
 
         lessor.close();
         assertThat(adapter.openKeys).isEmpty();
+    }
+
+    private Lease lend(long number, Grant grant) {
+        lessor.prepare(number, grant, Right.READ);
+        return lessor.lend(number);
     }
 
     private Grant grant() {

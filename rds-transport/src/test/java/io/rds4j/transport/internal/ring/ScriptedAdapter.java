@@ -29,6 +29,29 @@ public final class ScriptedAdapter implements Adapter {
 
     private record Exposed(long address, int key, List<Integer> openKeys) implements Window {
         @Override
+        public boolean isOpening() {
+            return false;
+        }
+
+        @Override
+        public String failure() {
+            return null;
+        }
+
+        @Override
+        public void whenOpened(Runnable action) {
+            action.run();
+        }
+
+        @Override
+        public boolean isClosed() {
+            return !openKeys.contains(key);
+        }
+
+        @Override
+        public void awaitClosed() {}
+
+        @Override
         public void close() {
             if (!openKeys.remove((Integer) key)) {
                 throw new AssertionError("closed twice");
@@ -42,17 +65,45 @@ public final class ScriptedAdapter implements Adapter {
         if (!canPin) {
             throw new IOException("cannot pin");
         }
-        openKeys.add(nextKey);
-        return new Exposed(offset, nextKey++, openKeys);
+        return open(offset);
     }
 
     @Override
-    public Window expose(ByteBuffer memory, int offset, int length, boolean read, boolean write, boolean atomic)
-            throws IOException {
+    public Window expose(ByteBuffer memory, int offset, int length, Access access) {
         if (!expectsLeases) {
             throw new AssertionError("a kernel asks for no lease");
         }
-        return exposeAcrossLinks(memory, offset, length, read, write);
+        return open(offset);
+    }
+
+    @Override
+    public Window pin(ByteBuffer memory) {
+        return open(0);
+    }
+
+    @Override
+    public boolean hasAtomics() {
+        return true;
+    }
+
+    @Override
+    public int maxPieces(boolean read) {
+        return 1;
+    }
+
+    @Override
+    public void transfer(boolean read, List<Piece> pieces, long remoteAddress, int remoteKey) {
+        throw new AssertionError("nothing is pinned");
+    }
+
+    @Override
+    public void fenceNextFrame() {
+        requests.add("fence");
+    }
+
+    @Override
+    public void invalidateWithNextFrame(int remoteKey) {
+        requests.add("invalidate " + remoteKey);
     }
 
     @Override
@@ -83,5 +134,10 @@ public final class ScriptedAdapter implements Adapter {
     @Override
     public void post(Runnable onSuccess, Runnable onDenied) {
         chains.add(new Chain(onSuccess, onDenied));
+    }
+
+    private Window open(int offset) {
+        openKeys.add(nextKey);
+        return new Exposed(offset, nextKey++, openKeys);
     }
 }

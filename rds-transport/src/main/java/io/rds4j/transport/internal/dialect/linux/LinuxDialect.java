@@ -55,7 +55,7 @@ public final class LinuxDialect implements Dialect {
         allowList = settings.security().allowList();
         network = transport == TransportKind.LINUX_TCP
                 ? new TcpNetwork(engine, poller, this)
-                : new RdmaNetwork(engine, this);
+                : new RdmaNetwork(engine, this, settings.rdmaTypeOfService());
         memory = Memory.withCookies(engine, SystemRandom.INSTANCE);
     }
 

@@ -5,6 +5,7 @@ import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.fabric.verbs.CmListener;
 import io.rds4j.transport.internal.fabric.verbs.Connecting;
+import io.rds4j.transport.internal.fabric.verbs.PathOptions;
 import io.rds4j.transport.internal.fabric.verbs.RejectedException;
 import io.rds4j.transport.internal.fabric.verbs.Shape;
 import io.rds4j.transport.internal.fabric.verbs.Verbs;
@@ -39,10 +40,12 @@ final class RdmaNetwork implements Network {
 
     private final Engine engine;
     private final LinuxDialect dialect;
+    private final int typeOfService;
     private final List<Door> doors = new ArrayList<>();
     private @Nullable Verbs verbs;
 
-    RdmaNetwork(Engine engine, LinuxDialect dialect) {
+    RdmaNetwork(Engine engine, LinuxDialect dialect, int typeOfService) {
+        this.typeOfService = typeOfService;
         this.engine = engine;
         this.dialect = dialect;
     }
@@ -57,7 +60,7 @@ final class RdmaNetwork implements Network {
     @Override
     public void checkLocal(InetAddress address) throws IOException {
         checkFamily(address);
-        verbs().checkAddress(address);
+        verbs().fit(address, SHAPE);
     }
 
     @Override
@@ -98,7 +101,9 @@ final class RdmaNetwork implements Network {
 
     private Verbs verbs() throws IOException {
         if (verbs == null) {
-            verbs = Verbs.open(engine.limits().bufferBytes() / 2);
+            verbs = Verbs.open(
+                    new PathOptions(engine.limits().silenceNanos(), typeOfService),
+                    engine.limits().bufferBytes() / 2);
         }
         return verbs;
     }
@@ -132,7 +137,7 @@ final class RdmaNetwork implements Network {
         }
     }
 
-    /** Listens on one address, and again once a device that was removed is back. */
+    /** Listens on one address, and again once it has moved to another port, or a device that was removed is back. */
     private final class Door {
         private final InetAddress address;
         private final Signal signal = engine.newSignal(this::takeRequests);

@@ -9,6 +9,7 @@ import io.rds4j.transport.internal.fabric.FabricId;
 import io.rds4j.transport.internal.fabric.shm.ShmFabric;
 import io.rds4j.transport.internal.fabric.tcp.TcpBuffers;
 import io.rds4j.transport.internal.fabric.tcp.TcpQueuePair;
+import io.rds4j.transport.internal.fabric.verbs.PathOptions;
 import io.rds4j.transport.internal.fabric.verbs.VerbsFabric;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.wire.HandshakeMessage;
@@ -92,7 +93,9 @@ final class HostFabrics implements Fabrics {
     private VerbsFabric rdma() {
         if (rdma == null) {
             rdma = new VerbsFabric(
-                    settings.limits().bufferBytes(), settings.limits().handshakeNanos() / 2);
+                    settings.limits().bufferBytes(),
+                    settings.limits().handshakeNanos() / 2,
+                    new PathOptions(settings.limits().silenceNanos(), settings.rdmaTypeOfService()));
         }
         return rdma;
     }

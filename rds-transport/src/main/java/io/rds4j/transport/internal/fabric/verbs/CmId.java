@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.fabric.verbs;
 
 import static java.util.Objects.requireNonNull;
 
+import com.ibm.disni.util.MemoryAllocation;
 import com.ibm.disni.verbs.IbvContext;
 import com.ibm.disni.verbs.RdmaCm;
 import com.ibm.disni.verbs.RdmaCmEvent;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** An identifier of the connection manager, with an event channel of its own. */
 final class CmId {
     private static final int RESOLVE_TIMEOUT_MILLIS = 5000;
-    private static final int TRANSPORT_RETRIES = 7;
+    private static final int RETRY_FOR_EVER = 7;
     private static final int BACKLOG = 64;
     private static final EventType[] EVENT_TYPES = EventType.values();
 
@@ -48,6 +49,7 @@ final class CmId {
                     switch (type) {
                         case RDMA_CM_EVENT_DISCONNECTED -> "the peer closed the RDMA connection";
                         case RDMA_CM_EVENT_DEVICE_REMOVAL -> "the RDMA device was removed";
+                        case RDMA_CM_EVENT_ADDR_CHANGE -> "the address has moved to another RDMA port";
                         case RDMA_CM_EVENT_ADDR_ERROR, RDMA_CM_EVENT_ROUTE_ERROR, RDMA_CM_EVENT_UNREACHABLE ->
                             "the peer cannot be reached over RDMA (" + type + ", status " + status + ")";
                         default -> "the RDMA connection failed (" + type + ", status " + status + ")";
@@ -61,9 +63,10 @@ final class CmId {
         this.id = id;
     }
 
-    /** Has DiSNI load its library and compare the sizes of its structures. */
+    /** Has DiSNI find its library, compare the sizes of its structures, and reach into a direct buffer. */
     static void load() throws IOException {
         RdmaCm.open();
+        MemoryAllocation.getInstance().allocate(1).free();
     }
 
     /** A new id on {@code local}. Unless that is the wildcard, it has a device. */
@@ -136,6 +139,10 @@ final class CmId {
         return context;
     }
 
+    Capabilities capabilities() throws IOException {
+        return Natives.queryDevice(Natives.handle(context()));
+    }
+
     InetSocketAddress localAddress() throws IOException {
         return (InetSocketAddress) id.getSource();
     }
@@ -145,6 +152,7 @@ final class CmId {
     }
 
     void listen() throws IOException {
+        applyOptions();
         id.listen(BACKLOG);
     }
 
@@ -153,15 +161,16 @@ final class CmId {
     }
 
     void resolveRoute() throws IOException {
+        applyOptions();
         id.resolveRoute(RESOLVE_TIMEOUT_MILLIS);
     }
 
-    void connect(Shape shape, byte[] privateData) throws IOException {
+    void connect(boolean peerRetries, byte[] privateData) throws IOException {
         ByteBuffer copy = ByteBuffer.allocateDirect(privateData.length).put(privateData);
         try {
             RdmaConnParam parameters = new RdmaConnParam();
-            parameters.setRetry_count((byte) TRANSPORT_RETRIES);
-            parameters.setRnr_retry_count((byte) shape.rnrRetries());
+            parameters.setRetry_count((byte) PathOptions.RETRIES);
+            parameters.setRnr_retry_count((byte) (peerRetries ? RETRY_FOR_EVER : 0));
             parameters.setPrivate_data(BufferUtil.address(copy));
             parameters.setPrivate_data_len((byte) Math.min(privateData.length, 255));
             id.connect(parameters);
@@ -170,8 +179,9 @@ final class CmId {
         }
     }
 
-    void accept(Shape shape, byte[] privateData) throws IOException {
-        Natives.accept(Natives.handle(id), shape.rnrRetries(), privateData);
+    void accept(boolean peerRetries, byte[] privateData) throws IOException {
+        applyOptions();
+        Natives.accept(Natives.handle(id), peerRetries ? RETRY_FOR_EVER : 0, privateData);
     }
 
     void reject(byte[] privateData) {
@@ -190,5 +200,15 @@ final class CmId {
             Cleanup.quietly(id::destroyId);
             Cleanup.quietly(channel::destroyEventChannel);
         }
+    }
+
+    /** Comes before the route is resolved, which the type of service has a say in. */
+    private void applyOptions() throws IOException {
+        PathOptions options = verbs.options;
+        if (options.typeOfService() != 0) {
+            Natives.setTypeOfService(Natives.handle(id), options.typeOfService());
+        }
+        // Linux has had this option since 5.1. Without it, the node's own silence timeout still ends a dead link.
+        Cleanup.quietly(() -> Natives.setAckTimeout(Natives.handle(id), options.ackTimeoutCode()));
     }
 }

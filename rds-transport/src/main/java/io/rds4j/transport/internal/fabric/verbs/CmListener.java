@@ -26,13 +26,14 @@ public final class CmListener {
         return port;
     }
 
-    /** The next request, if any. After a wake-up, poll until there is none. Throws if the device is gone. */
+    /** The next request, if any. After a wake-up, poll until there is none. Throws if the address has left its device. */
     public @Nullable Request poll() throws IOException {
         for (CmId.Event event = id.nextEvent(); event != null; event = id.nextEvent()) {
             if (event.type == EventType.RDMA_CM_EVENT_CONNECT_REQUEST) {
                 return new Request(id.adopt(event), event.privateData);
             }
-            if (event.type == EventType.RDMA_CM_EVENT_DEVICE_REMOVAL) {
+            if (event.type == EventType.RDMA_CM_EVENT_DEVICE_REMOVAL
+                    || event.type == EventType.RDMA_CM_EVENT_ADDR_CHANGE) {
                 throw event.asFailure();
             }
         }

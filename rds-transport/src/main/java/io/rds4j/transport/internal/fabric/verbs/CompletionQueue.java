@@ -30,6 +30,11 @@ final class CompletionQueue {
         eventRequest = queue.reqNotification(solicitedOnly);
     }
 
+    /** Of a failed completion. libdisni puts it where DiSNI reads it. */
+    static int vendorErrorOf(IbvWC completion) {
+        return completion.getOpcode();
+    }
+
     boolean hasNext() throws IOException {
         if (next == end) {
             end = poll.execute().getPolls();
@@ -38,7 +43,7 @@ final class CompletionQueue {
         return next < end;
     }
 
-    /** Valid until the next {@link #hasNext}. Of a failed one, only the id and the status are. */
+    /** Valid until the next {@link #hasNext}. Of a failed one, only the id, the status and the vendor's error are. */
     IbvWC next() {
         return batch[next++];
     }

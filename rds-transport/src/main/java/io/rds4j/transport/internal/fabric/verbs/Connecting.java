@@ -40,7 +40,7 @@ public final class Connecting {
         id.wakeOnEvents(wake);
         connecting.queues = new Queues(id, shape, wake);
         try {
-            id.accept(shape, privateData);
+            id.accept(connecting.queues.peerRetries, privateData);
         } catch (IOException failure) {
             connecting.queues.close();
             throw failure;
@@ -63,10 +63,10 @@ public final class Connecting {
                     case RDMA_CM_EVENT_ADDR_RESOLVED -> id.resolveRoute();
                     case RDMA_CM_EVENT_ROUTE_RESOLVED -> {
                         queues = new Queues(id, shape, wake);
-                        id.connect(shape, privateData);
+                        id.connect(queues.peerRetries, privateData);
                     }
                     case RDMA_CM_EVENT_ESTABLISHED -> {
-                        VerbsQueuePair queuePair = new VerbsQueuePair(id, requireNonNull(queues), shape);
+                        VerbsQueuePair queuePair = new VerbsQueuePair(id, requireNonNull(queues));
                         reply = event.privateData;
                         finished = true;
                         return queuePair;

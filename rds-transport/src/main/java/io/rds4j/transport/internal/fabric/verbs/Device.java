@@ -1,25 +1,31 @@
 package io.rds4j.transport.internal.fabric.verbs;
 
 import com.ibm.disni.verbs.IbvContext;
-import com.ibm.disni.verbs.IbvMr;
 import com.ibm.disni.verbs.IbvPd;
 import com.ibm.disni.verbs.SVCRegMr;
 import io.rds4j.transport.internal.buffer.Slab;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.List;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.agrona.BufferUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A node's protection domain on one adapter, shared by its queue pairs there. It closes with the last of them, unless
- * it is {@linkplain Verbs#retain retained}, and so do its regions. Thread-safe.
+ * it is {@linkplain Verbs#retain retained}, and so do its registrations. It has no lock, so that the worker's long
+ * registrations never hold up the engine's short ones.
  */
-public final class Device {
+final class Device {
+    /** Pinning and unpinning take time in proportion to the length, so the engine does neither for more than this. */
+    private static final int MAX_SMALL_BYTES = 1024 * 1024;
+
+    final Capabilities capabilities;
+
     /** Guarded by the lock of {@link Verbs}. */
     int users;
 
@@ -29,28 +35,41 @@ public final class Device {
 
     private final Verbs verbs;
     private final IbvPd domain;
-    private final Set<Registration> regions = ConcurrentHashMap.newKeySet();
+    private final Set<Registration> registrations = ConcurrentHashMap.newKeySet();
     private final Map<Slab, Registration> slabs = new ConcurrentHashMap<>();
+
+    /** For the engine only. */
+    private final Map<ByteBuffer, Shared> shared = new IdentityHashMap<>();
+
+    private static final class Shared {
+        final CompletableFuture<Registration> registration;
+        int users;
+
+        Shared(CompletableFuture<Registration> registration) {
+            this.registration = registration;
+        }
+    }
 
     Device(Verbs verbs, IbvContext context) throws IOException {
         this.verbs = verbs;
+        capabilities = Natives.queryDevice(Natives.handle(context));
         domain = context.allocPd();
     }
 
     /**
-     * Pins part of a direct buffer. The caller must not free it while the region is open. Any peer of this node on this
-     * device that knows the key has the access given.
+     * Registers part of a direct buffer, which the caller must not free meanwhile. Any peer of this node on this device
+     * that knows the key has the remote access given.
      */
-    public synchronized Registration register(
-            ByteBuffer memory, int offset, int length, Set<Registration.Access> access) throws IOException {
+    Registration register(ByteBuffer memory, int offset, int length, int access) throws IOException {
         Objects.checkFromIndexSize(offset, length, memory.capacity());
-        long address = BufferUtil.address(memory) + offset;
-        SVCRegMr call = domain.regMr(address, length, Registration.flags(access));
+        if (length > capabilities.regionBytes()) {
+            throw new IOException("cannot register " + length + " bytes: the RDMA device " + capabilities.name()
+                    + " takes at most " + capabilities.regionBytes());
+        }
+        SVCRegMr call = domain.regMr(BufferUtil.address(memory) + offset, length, access | Registration.LOCAL_WRITE);
+        Registration registration;
         try {
-            long base = access.isEmpty() ? address : address % Natives.pageBytes();
-            Registration region = new Registration(this, call.execute().getMr(), memory, base);
-            regions.add(region);
-            return region;
+            registration = new Registration(this, call.execute().getMr(), memory, access);
         } catch (IOException failure) {
             throw new IOException(
                     "cannot register " + length + " bytes (" + failure.getMessage() + "): "
@@ -59,54 +78,109 @@ public final class Device {
         } finally {
             call.free();
         }
+        registrations.add(registration);
+        try {
+            if ((access & Registration.BINDS_WINDOWS) != 0) {
+                registration.addWindow();
+            }
+            return registration;
+        } catch (IOException failure) {
+            registration.close();
+            throw failure;
+        }
     }
 
-    /** The region of a slab that the caller holds a chunk of. It is registered once, and closes before it is freed. */
-    public Registration registrationOf(Slab slab) throws IOException {
-        Registration region = slabs.get(slab);
-        return region != null ? region : registerSlab(slab);
+    /** Like {@link #register}, but a large range is left to the worker, and is not pinned if the device can do without. */
+    CompletableFuture<Registration> registerSoon(ByteBuffer memory, int offset, int length, int access) {
+        boolean onDemand = length > MAX_SMALL_BYTES
+                && (access & Registration.BINDS_WINDOWS) == 0
+                && ((access & Registration.REMOTE_ATOMIC) == 0
+                        ? capabilities.pagesOnDemand()
+                        : capabilities.atomicsOnDemand());
+        CompletableFuture<Registration> result = new CompletableFuture<>();
+        runBySize(length, () -> {
+            try {
+                result.complete(register(memory, offset, length, onDemand ? access | Registration.ON_DEMAND : access));
+            } catch (IOException | RuntimeException | OutOfMemoryError failure) {
+                result.completeExceptionally(failure);
+            }
+        });
+        return result;
+    }
+
+    /** Undoes {@link #registerSoon}, which need not have finished. The result tells when all access has ended. */
+    CompletableFuture<Void> closeSoon(CompletableFuture<Registration> registration, int length) {
+        return CompletableFuture.runAsync(
+                () -> {
+                    if (!registration.isCompletedExceptionally()) {
+                        registration.join().close(); // It was the earlier job, so this does not wait.
+                    }
+                },
+                job -> runBySize(length, job));
+    }
+
+    /** All of a buffer, for local access only. Every link uses the same registration, so that it is pinned once. */
+    CompletableFuture<Registration> share(ByteBuffer memory) {
+        Shared entry = shared.computeIfAbsent(memory, all -> new Shared(registerSoon(all, 0, all.capacity(), 0)));
+        entry.users++;
+        return entry.registration;
+    }
+
+    CompletableFuture<Void> unshare(ByteBuffer memory) {
+        Shared entry = Objects.requireNonNull(shared.get(memory));
+        if (--entry.users > 0) {
+            return CompletableFuture.completedFuture(null);
+        }
+        shared.remove(memory);
+        return closeSoon(entry.registration, memory.capacity());
+    }
+
+    /** That of a slab which the caller holds a chunk of. It is made once, and closes before the slab is freed. */
+    Registration registrationOf(Slab slab) throws IOException {
+        Registration registration = slabs.get(slab);
+        return registration != null ? registration : registerSlab(slab);
     }
 
     IbvPd domain() {
         return domain;
     }
 
-    synchronized void forget(Slab slab) {
-        Registration region = slabs.remove(slab);
-        if (region != null) {
-            region.close();
+    void forget(Slab slab) {
+        Registration registration = slabs.remove(slab);
+        if (registration != null) {
+            registration.close();
         }
     }
 
-    synchronized void deregister(Registration region, IbvMr registration) {
-        if (regions.remove(region)) {
-            Cleanup.quietly(() -> registration.deregMr().execute().free());
-        }
+    void onClosed(Registration registration) {
+        registrations.remove(registration);
     }
 
-    synchronized void close() {
-        slabs.clear();
-        List.copyOf(regions).forEach(Registration::close);
+    void close() {
+        registrations.forEach(Registration::close);
         Cleanup.quietly(domain::deallocPd);
         if (anchor != null) {
             anchor.close();
         }
     }
 
+    private void runBySize(int length, Runnable job) {
+        if (length > MAX_SMALL_BYTES) {
+            verbs.worker.execute(job);
+        } else {
+            job.run();
+        }
+    }
+
     private Registration registerSlab(Slab slab) throws IOException {
-        verbs.deregisterBeforeFree(slab); // Outside our lock, since a slab holds its own while it runs the hook.
-        synchronized (this) {
-            Registration region = slabs.get(slab);
-            if (region == null) {
-                try {
-                    region = register(slab.bytes(), 0, slab.bytes().capacity(), Set.of());
-                } catch (IOException failure) {
-                    verbs.noteShortage(String.valueOf(failure.getMessage()));
-                    throw failure;
-                }
-                slabs.put(slab, region);
-            }
-            return region;
+        verbs.deregisterBeforeFree(slab);
+        try {
+            Registration registration = register(slab.bytes(), 0, slab.bytes().capacity(), 0);
+            slabs.put(slab, registration);
+            return registration;
+        } catch (IOException failure) {
+            verbs.noteShortage(String.valueOf(failure.getMessage()));
+            throw failure;
         }
     }
 }

@@ -1,63 +1,88 @@
 package io.rds4j.transport.internal.fabric.verbs;
 
-import com.ibm.disni.verbs.IbvQP;
-import com.ibm.disni.verbs.IbvSendWR;
-import com.ibm.disni.verbs.IbvSge;
-import com.ibm.disni.verbs.SVCPostSend;
-import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.ring.WorkRequest;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.LinkedList;
-import java.util.List;
+import java.util.ArrayDeque;
+import org.agrona.BufferUtil;
+import org.agrona.MutableDirectBuffer;
 
-/** Posts frames. Each gathers a header from registered memory of ours, and its payload from the slab where it lies. */
+/**
+ * Posts frames. Each gathers a header from registered memory of ours, and its payload from the slab where it lies. A
+ * frame's request has its position as its id, counted from 0.
+ */
 final class FrameSender {
+    /** Requests besides the ring's, as in Linux's RDS. */
+    static final int LONE_ACKS = 1;
+
+    static final long LONE_ACK_ID = Long.MAX_VALUE;
+
+    /** Of a request that leaves just before a frame, and completes only if it fails. */
+    static final long BIND_ID = Long.MAX_VALUE - 1;
+
+    private final RequestChain chain;
     private final Device device;
-    private final Registration headerRegion;
-    private final SafeBuffer headers;
-    private final int headersOffset;
-    private final SVCPostSend chain;
+    private final Headers headers;
     private final long[] requestIds;
     private final int frameBytes;
+    private final int inlineBytes;
     private final PathTrial trial = new PathTrial();
+    private final ArrayDeque<Integer> keysToInvalidate = new ArrayDeque<>(0);
     private long posted;
     private long completed;
     private long lastBorrowing = -1;
+    private boolean fenceDue;
+    private boolean loneAckOutstanding;
 
-    @SuppressWarnings("JdkObsolete") // DiSNI takes only a LinkedList.
-    FrameSender(IbvQP queuePair, Device device, Shape shape, Registration region, SafeBuffer memory, int headersOffset)
-            throws IOException {
+    /** Room for {@link #headerBytesFor} at {@code offset} of registered memory. */
+    record Headers(MutableDirectBuffer memory, Registration registration, int offset) {}
+
+    FrameSender(RequestChain chain, Device device, Shape shape, int inlineBytes, Headers headers) {
+        this.chain = chain;
         this.device = device;
-        this.headerRegion = region;
-        this.headers = memory;
-        this.headersOffset = headersOffset;
+        this.inlineBytes = inlineBytes;
+        this.headers = headers;
         frameBytes = shape.frameBytes();
         requestIds = new long[shape.depth()];
-        List<IbvSendWR> requests = new ArrayList<>();
-        for (int i = 0; i < shape.depth(); i++) {
-            IbvSendWR request = new IbvSendWR();
-            request.setOpcode(IbvSendWR.IBV_WR_SEND);
-            request.setSg_list(new LinkedList<>(List.of(new IbvSge(), new IbvSge())));
-            requests.add(request);
-        }
-        chain = queuePair.postSend(requests, null);
     }
 
+    static int headerBytesFor(Shape shape) {
+        return (shape.depth() + LONE_ACKS) * Header.BYTES;
+    }
+
+    /** The one-sided requests that wait in the chain leave in the same post, first. */
     void post(WorkRequest first, int count) throws IOException {
         if (count < 1 || posted - completed + count > requestIds.length) {
             throw new IllegalStateException("no room for a chain of " + count + " frames");
         }
         WorkRequest request = first;
         for (int i = 0; i < count; i++, request = request.next()) {
-            describe(request, posted + i, chain.getWrMod(i), i == count - 1 ? Natives.END_OF_CHAIN : 0);
+            add(request, posted + i);
         }
-        chain.execute();
-        if (!trial.hasPassed() && isIdle()) {
+        chain.post();
+        if (!trial.hasPassed() && completed == posted) {
             trial.onBusy(System.nanoTime());
         }
         posted += count;
+    }
+
+    void postLoneAck(Header header) throws IOException {
+        loneAckOutstanding = true;
+        int flags = RequestChain.SIGNALLED | RequestChain.SOLICITED | inlineFlagFor(0);
+        addHeader(LONE_ACK_ID, requestIds.length, header, flags);
+        chain.post();
+    }
+
+    void onLoneAckCompleted() {
+        loneAckOutstanding = false;
+    }
+
+    void fenceNext() {
+        fenceDue = true;
+    }
+
+    void invalidateWithNext(int remoteKey) {
+        keysToInvalidate.add(remoteKey);
     }
 
     /** Notes that the frame at {@code position} has left the queue, and returns the id that the ring knows it by. */
@@ -70,7 +95,7 @@ final class FrameSender {
     }
 
     boolean isIdle() {
-        return completed == posted;
+        return completed == posted && !loneAckOutstanding;
     }
 
     /** Whether the adapter may still read a chunk. */
@@ -79,46 +104,50 @@ final class FrameSender {
     }
 
     boolean hasPathFailed() {
-        return trial.hasFailed(!isIdle(), System.nanoTime());
+        return trial.hasFailed(completed != posted, System.nanoTime());
     }
 
-    void close() {
-        chain.free();
-    }
-
-    private void describe(WorkRequest request, long position, SVCPostSend.SendWRMod target, int flags)
-            throws IOException {
-        int slot = slotOf(position);
-        int headerOffset = headersOffset + slot * Header.BYTES;
-        requestIds[slot] = request.id();
-        request.header().writeTo(headers, headerOffset);
-        target.setWr_id(position);
-        target.setSend_flags(flags
-                | (request.isSignalled() ? IbvSendWR.IBV_SEND_SIGNALED : 0)
-                | (request.isSolicited() ? IbvSendWR.IBV_SEND_SOLICITED : 0));
-        if (request.payloadLength() == frameBytes) {
+    private void add(WorkRequest request, long position) throws IOException {
+        int length = request.payloadLength();
+        int inline = inlineFlagFor(length);
+        int flags = (request.isSignalled() ? RequestChain.SIGNALLED : 0)
+                | (request.isSolicited() ? RequestChain.SOLICITED : 0);
+        requestIds[slotOf(position)] = request.id();
+        addHeader(position, slotOf(position), request.header(), flags | inline);
+        if (length == frameBytes) {
             trial.onFullFrame(position);
         }
-        if (request.payloadLength() > 0) {
+        if (length > 0 && inline != 0) {
+            chain.gather(BufferUtil.address(request.slab().bytes()) + request.payloadOffset(), length, 0);
+        } else if (length > 0) {
             lastBorrowing = position;
             Registration slab = device.registrationOf(request.slab());
-            point(target.getSgeMod(0), headerRegion, headerOffset, Header.BYTES);
-            point(target.getSgeMod(1), slab, request.payloadOffset(), request.payloadLength());
-        } else {
-            // A prepared request always has two pieces, and some adapters take a length of 0 to mean 2 GiB.
-            int half = Header.BYTES / 2;
-            point(target.getSgeMod(0), headerRegion, headerOffset, half);
-            point(target.getSgeMod(1), headerRegion, headerOffset + half, half);
+            chain.gather(slab.address(request.payloadOffset()), length, slab.localKey());
         }
+    }
+
+    private void addHeader(long id, int slot, Header header, int flags) {
+        Integer ending = keysToInvalidate.poll();
+        if (ending != null) { // Fenced, or the window could end under a read.
+            chain.add(id, RequestChain.SEND_WITH_INVALIDATE, flags | RequestChain.FENCE)
+                    .invalidate(ending);
+        } else {
+            chain.add(id, RequestChain.SEND, fenceDue ? flags | RequestChain.FENCE : flags);
+        }
+        fenceDue = false;
+        int offset = headers.offset() + slot * Header.BYTES;
+        header.writeTo(headers.memory(), offset);
+        chain.gather(
+                headers.registration().address(offset),
+                Header.BYTES,
+                headers.registration().localKey());
+    }
+
+    private int inlineFlagFor(int payloadBytes) {
+        return Header.BYTES + payloadBytes <= inlineBytes ? RequestChain.INLINE : 0;
     }
 
     private int slotOf(long position) {
         return (int) (position % requestIds.length);
-    }
-
-    private static void point(SVCPostSend.SgeMod piece, Registration region, int offset, int length) {
-        piece.setAddr(region.address(offset));
-        piece.setLength(length);
-        piece.setLkey(region.localKey());
     }
 }

@@ -3,14 +3,10 @@ package io.rds4j.transport.internal.fabric.verbs;
 import com.ibm.disni.verbs.impl.NatObject;
 import java.io.IOException;
 
-/** What DiSNI lacks. The bodies are in libdisni, beside DiSNI's own. */
+/** What DiSNI lacks. The bodies are in libdisni, beside DiSNI's own, which {@link NativeLibrary} loads. */
 final class Natives {
-    /** A send flag: the chain ends with this request, however many were prepared. */
-    static final int END_OF_CHAIN = 1 << 30;
-
-    static {
-        System.loadLibrary("disni");
-    }
+    /** DiSNI passes on no number of gather entries, so that goes in these upper bits of the inline size. */
+    static final int GATHER_ENTRIES_SHIFT = 16;
 
     private Natives() {}
 
@@ -37,11 +33,34 @@ final class Natives {
 
     static native void setMinRnrTimer(long queuePair, int code) throws IOException;
 
-    static native void postOperations(long queuePair, long operationsAddress, int count, long id) throws IOException;
+    static native int revision();
+
+    /** Has DiSNI's {@code System.loadLibrary} find this library, though it is on no path. */
+    static native void answerToLoadLibrary() throws IOException;
+
+    static native Capabilities queryDevice(long context) throws IOException;
+
+    static native void setAckTimeout(long id, int code) throws IOException;
+
+    static native void setTypeOfService(long id, int typeOfService) throws IOException;
+
+    /** The ack timeout and traffic class that a queue pair really has, in words. */
+    static native String describePath(long queuePair);
+
+    /** Posts a {@link RequestChain}. */
+    static native void post(long queuePair, long firstRequest) throws IOException;
+
+    /** What work requests call the first byte of a registration. */
+    static native long baseOf(long address, int access);
+
+    static native long createWindow(long domain) throws IOException;
+
+    /** The key under which a memory window can be bound next. */
+    static native int nextKeyOf(long window);
+
+    static native void destroyWindow(long window) throws IOException;
 
     static native String describeStatus(int completionStatus);
-
-    static native int pageBytes();
 
     static native int createPoller() throws IOException;
 

@@ -1,59 +1,32 @@
 package io.rds4j.transport.internal.fabric.verbs;
 
-import com.ibm.disni.verbs.IbvQP;
-import com.ibm.disni.verbs.IbvSendWR;
-import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayDeque;
-import org.agrona.BufferUtil;
 
-/**
- * One-sided requests on a queue pair, under its rule of one thread at a time. Requests are added to a chain, which
- * {@link #post} sends in one call with only the last one signalled. They keep their order with frames.
- */
-public final class Operations {
-    /** The size of {@code struct operation} in libdisni. */
-    private static final int REQUEST_BYTES = 48;
-
-    private final IbvQP queuePair;
-    private final ByteBuffer requests;
+/** Keeps count of a queue pair's one-sided requests. Those of a chain share an id, and only the last is signalled. */
+final class Operations {
+    private final RequestChain requests;
     private final ArrayDeque<Chain> outstanding = new ArrayDeque<>();
     private int room;
     private int added;
-    private long chainsPosted;
-
-    /** How a chain ended. */
-    public enum Outcome {
-        SUCCESS,
-        /** The owner's adapter refused a request, which ended the link. Those before it may have taken effect. */
-        DENIED,
-        /** The link ended first. Any of the requests may have taken effect. */
-        DROPPED
-    }
-
-    /** Hears once how a chain ended, from a poll for sends or from the close. Its local memory is free by then. */
-    public interface Handler {
-        /** It must not call the queue pair. */
-        void onDone(Outcome outcome);
-    }
+    private long nextId = -1;
 
     private static final class Chain {
         final long id;
         final int length;
-        final Handler handler;
+        final Runnable onSuccess;
+        final Runnable onDenied;
         boolean denied;
 
-        Chain(long id, int length, Handler handler) {
+        Chain(long id, int length, Runnable onSuccess, Runnable onDenied) {
             this.id = id;
             this.length = length;
-            this.handler = handler;
+            this.onSuccess = onSuccess;
+            this.onDenied = onDenied;
         }
     }
 
-    Operations(IbvQP queuePair, int depth) {
-        this.queuePair = queuePair;
-        requests = ByteBuffer.allocateDirect(depth * REQUEST_BYTES).order(ByteOrder.nativeOrder());
+    Operations(RequestChain requests, int depth) {
+        this.requests = requests;
         room = depth;
     }
 
@@ -63,41 +36,27 @@ public final class Operations {
     }
 
     /** How many more requests may be added. The room is theirs alone, so they never keep a frame from being posted. */
-    public int room() {
+    int room() {
         return room;
     }
 
-    public Operations read(Registration into, int offset, int length, long remoteAddress, int remoteKey) {
-        return add(IbvSendWR.IBV_WR_RDMA_READ, into, offset, length, remoteAddress, remoteKey, 0, 0);
-    }
-
-    public Operations write(Registration from, int offset, int length, long remoteAddress, int remoteKey) {
-        return add(IbvSendWR.IBV_WR_RDMA_WRITE, from, offset, length, remoteAddress, remoteKey, 0, 0);
-    }
-
-    /** The old value goes to 8 aligned bytes of {@code into}. */
-    public Operations fetchAndAdd(Registration into, int offset, long remoteAddress, int remoteKey, long addend) {
-        int opcode = IbvSendWR.IBV_WR_ATOMIC_FETCH_AND_ADD;
-        return add(opcode, into, offset, Long.BYTES, remoteAddress, remoteKey, addend, 0);
-    }
-
-    /** The old value goes to 8 aligned bytes of {@code into}. */
-    public Operations compareAndSwap(
-            Registration into, int offset, long remoteAddress, int remoteKey, long expected, long replacement) {
-        int opcode = IbvSendWR.IBV_WR_ATOMIC_CMP_AND_SWP;
-        return add(opcode, into, offset, Long.BYTES, remoteAddress, remoteKey, expected, replacement);
-    }
-
-    /** Posts what was added. If this throws, the link is over and the handler hears of it in the close. */
-    public void post(Handler handler) throws IOException {
-        if (added == 0 || !queuePair.isOpen()) {
-            throw new IllegalStateException(added == 0 ? "the chain is empty" : "the queue pair is closed");
+    /** Begins a request, for the caller to fill in. */
+    RequestChain add(int opcode) {
+        if (room == 0) {
+            throw new IllegalStateException("the send queue has no room for another request");
         }
-        Chain chain = new Chain(- ++chainsPosted, added, handler);
-        outstanding.add(chain);
+        added++;
+        room--;
+        return requests.add(nextId, opcode, 0);
+    }
+
+    void endChain(Runnable onSuccess, Runnable onDenied) {
+        if (added == 0) {
+            throw new IllegalStateException("the chain is empty");
+        }
+        outstanding.add(new Chain(nextId--, added, onSuccess, onDenied));
         added = 0;
-        requests.clear();
-        Natives.postOperations(Natives.handle(queuePair), BufferUtil.address(requests), chain.length, chain.id);
+        requests.signalLast();
     }
 
     /** Chains complete in order. One that has failed waits for the close, when the adapter has let go of it. */
@@ -105,13 +64,9 @@ public final class Operations {
         if (status == CompletionQueue.SUCCESS) {
             Chain chain = outstanding.remove();
             room += chain.length;
-            chain.handler.onDone(Outcome.SUCCESS);
-            return;
-        }
-        for (Chain chain : outstanding) {
-            if (chain.id == id) {
-                chain.denied |= status == CompletionQueue.REMOTE_ACCESS_ERROR;
-            }
+            chain.onSuccess.run();
+        } else if (status == CompletionQueue.REMOTE_ACCESS_ERROR) {
+            outstanding.forEach(chain -> chain.denied |= chain.id == id);
         }
     }
 
@@ -121,31 +76,7 @@ public final class Operations {
 
     /** Comes after the queue pair is destroyed. */
     void failOutstanding() {
-        for (Chain chain = outstanding.poll(); chain != null; chain = outstanding.poll()) {
-            chain.handler.onDone(chain.denied ? Outcome.DENIED : Outcome.DROPPED);
-        }
-    }
-
-    private Operations add(
-            int opcode,
-            Registration local,
-            int offset,
-            int length,
-            long remoteAddress,
-            int remoteKey,
-            long operand,
-            long swap) {
-        if (room == 0) {
-            throw new IllegalStateException("the send queue has no room for another request");
-        }
-        requests.putLong(local.address(offset))
-                .putLong(remoteAddress)
-                .putLong(operand)
-                .putLong(swap);
-        requests.putInt(length).putInt(local.localKey()).putInt(remoteKey);
-        requests.putShort((short) opcode).putShort((short) 0);
-        added++;
-        room--;
-        return this;
+        outstanding.stream().filter(chain -> chain.denied).forEach(chain -> chain.onDenied.run());
+        outstanding.clear();
     }
 }

@@ -5,20 +5,34 @@ import com.ibm.disni.verbs.IbvContext;
 import com.ibm.disni.verbs.IbvQP;
 import com.ibm.disni.verbs.IbvQPInitAttr;
 import io.rds4j.stats.internal.SafeBuffer;
-import io.rds4j.transport.internal.wire.Header;
+import io.rds4j.transport.internal.buffer.NativeMemory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Set;
-import org.agrona.BufferUtil;
 
 /** What one connection holds on its device, made whole or not at all. */
 final class Queues {
+    /** No device tells how much it sends inline, so these are tried in turn. Each request is as large as the one found. */
+    private static final int[] INLINE_BYTES = {256, 128, 96, 64, 0};
+
+    /** More would only make every request larger. */
+    private static final int MAX_GATHER_ENTRIES = 32;
+
     final Device device;
+    final Shape shape;
     final IbvQP queuePair;
     final CompletionQueue sendCompletions;
     final CompletionQueue receiveCompletions;
+    final RequestChain chain;
     final FrameSender frames;
+    final Operations operations;
     final ReceiveBuffers receives;
+    final int gatherEntries;
+
+    /** Whether the send queue has room to bind a memory window before each frame. */
+    final boolean bindsWindows;
+
+    /** Whether the peer must retry when our adapter is not ready, as it also says while it faults a page in. */
+    final boolean peerRetries;
 
     private final Cleanup cleanup = new Cleanup();
     private final Cleanup handles = new Cleanup();
@@ -28,7 +42,7 @@ final class Queues {
     private boolean armed;
 
     /** Makes the queue pair of {@code id}, and posts all its receives. */
-    Queues(CmId id, Shape shape, Runnable wake) throws IOException {
+    Queues(CmId id, Shape wanted, Runnable wake) throws IOException {
         boolean complete = false;
         try {
             id.verbs.countLink();
@@ -37,11 +51,20 @@ final class Queues {
             Device acquired = id.verbs.acquire(context);
             cleanup.add(() -> id.verbs.release(acquired));
             device = acquired;
+            Capabilities can = device.capabilities;
+            shape = can.fit(wanted);
+            id.verbs.explainOnce(can, shape);
+            peerRetries = shape.retriesWhenNotReady() || can.pagesOnDemand();
+            int frameRequests = shape.depth() + FrameSender.LONE_ACKS;
+            int requests = frameRequests + shape.operationDepth();
+            bindsWindows = can.windows() && !can.iWarp() && requests + shape.depth() <= can.queueDepth();
+            int sendDepth = bindsWindows ? requests + shape.depth() : requests;
 
-            int headerBytes = shape.depth() * Header.BYTES;
-            ByteBuffer memory = ByteBuffer.allocateDirect(ReceiveBuffers.bytesFor(shape) + headerBytes);
-            cleanup.add(() -> BufferUtil.free(memory));
-            Registration region = device.register(memory, 0, memory.capacity(), Set.of());
+            int headersOffset = ReceiveBuffers.bytesFor(shape);
+            NativeMemory allocated = NativeMemory.allocate(headersOffset + FrameSender.headerBytesFor(shape));
+            cleanup.add(allocated::free);
+            ByteBuffer memory = allocated.bytes();
+            Registration region = device.register(memory, 0, memory.capacity(), 0);
             cleanup.add(region::close);
 
             channel = context.createCompChannel();
@@ -49,10 +72,10 @@ final class Queues {
             watch = id.verbs.watch(Natives.completionChannelFd(Natives.handle(channel)), wake);
             handles.add(watch::cancel);
             // An error flushes unsignalled requests too, so there is room for a completion of each.
-            int sendDepth = shape.depth() + shape.operationDepth();
             sendCompletions = new CompletionQueue(context, channel, sendDepth, false);
             cleanup.add(sendCompletions::close);
-            receiveCompletions = new CompletionQueue(context, channel, shape.depth(), true);
+            // Soft-iWARP never wakes for a solicited frame, so on iWARP every frame does.
+            receiveCompletions = new CompletionQueue(context, channel, shape.depth(), !can.iWarp());
             cleanup.add(receiveCompletions::close);
 
             IbvQPInitAttr attributes = new IbvQPInitAttr();
@@ -61,12 +84,18 @@ final class Queues {
             attributes.setRecv_cq(receiveCompletions.queue);
             attributes.cap().setMax_send_wr(sendDepth);
             attributes.cap().setMax_recv_wr(shape.depth());
-            queuePair = id.id.createQP(device.domain(), attributes);
+            queuePair = create(id, device, attributes);
             hardware.add(id.id::destroyQP);
 
             SafeBuffer buffer = new SafeBuffer(memory);
-            frames = new FrameSender(queuePair, device, shape, region, buffer, memory.capacity() - headerBytes);
-            cleanup.add(frames::close);
+            gatherEntries = attributes.cap().getMax_send_sge();
+            int inlineBytes = attributes.cap().getMax_inline_data();
+            int entries = frameRequests * Capabilities.FRAME_GATHER_ENTRIES + shape.operationDepth() * gatherEntries;
+            chain = new RequestChain(Natives.handle(queuePair), sendDepth, entries);
+            cleanup.add(chain::close);
+            operations = new Operations(chain, shape.operationDepth());
+            frames = new FrameSender(
+                    chain, device, shape, inlineBytes, new FrameSender.Headers(buffer, region, headersOffset));
             receives = new ReceiveBuffers(queuePair, shape, region, buffer);
             cleanup.add(receives::close);
             receives.post(shape.depth());
@@ -109,5 +138,26 @@ final class Queues {
         abandon();
         stop();
         cleanup.run();
+    }
+
+    /** A device may refuse its own limits in combination. The sizes that it takes are left in {@code attributes}. */
+    private static IbvQP create(CmId id, Device device, IbvQPInitAttr attributes) throws IOException {
+        int most = Math.min(MAX_GATHER_ENTRIES, device.capabilities.gatherEntries());
+        int least = Capabilities.FRAME_GATHER_ENTRIES;
+        for (int entries = most; ; entries = Math.max(least, entries / 2)) {
+            for (int inlineBytes : INLINE_BYTES) {
+                attributes.cap().setMax_inline_data(entries << Natives.GATHER_ENTRIES_SHIFT | inlineBytes);
+                try {
+                    IbvQP queuePair = id.id.createQP(device.domain(), attributes);
+                    attributes.cap().setMax_send_sge(entries);
+                    attributes.cap().setMax_inline_data(inlineBytes);
+                    return queuePair;
+                } catch (IOException refusal) {
+                    if (entries == least && inlineBytes == 0) {
+                        throw refusal;
+                    }
+                }
+            }
+        }
     }
 }

@@ -5,8 +5,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 
 /** Finds out what this process lacks for RDMA, without loading DiSNI or any native code. */
 public final class RdmaSupport {
@@ -17,9 +17,9 @@ public final class RdmaSupport {
 
     private RdmaSupport() {}
 
-    /** Whether the host has any RDMA device. It costs one directory listing. */
+    /** Whether the host has any RDMA device. It costs one directory listing, where libibverbs would look. */
     public static boolean hasDevice() {
-        String[] devices = new File("/sys/class/infiniband").list();
+        String[] devices = new File(System.getenv().getOrDefault("SYSFS_PATH", "/sys"), "class/infiniband").list();
         return devices != null && devices.length > 0;
     }
 
@@ -27,16 +27,20 @@ public final class RdmaSupport {
     public static void check(long lockedBytes) throws IOException {
         List<String> missing = new ArrayList<>();
         if (!hasClass("com/ibm/disni/verbs/RdmaCm")) {
-            missing.add("the jar com.ibm.disni:disni:2.1 is not on the class path");
+            missing.add("the jar com.ibm.disni:disni:2.1 is not on the class path, or among the --add-modules");
         }
         if (!hasClass("org/slf4j/LoggerFactory")) {
-            missing.add("the jar org.slf4j:slf4j-api, which DiSNI needs, is not on the class path");
+            missing.add("the jar org.slf4j:slf4j-api, which DiSNI needs, is not there");
         }
-        if (!hasLibrary()) {
-            missing.add("libdisni.so is not on java.library.path");
+        if (!NativeLibrary.isPresent()) {
+            missing.add("libdisni.so is not on java.library.path, nor is there a jar io.rds4j:rds-rdma-native for "
+                    + System.getProperty("os.arch"));
         }
-        if (!Object.class.getModule().isExported("sun.nio.ch", loader().getUnnamedModule())) {
-            missing.add("the JVM flag --add-exports=java.base/sun.nio.ch=ALL-UNNAMED is not set");
+        Module disni = disniModule();
+        RdmaSupport.class.getModule().addReads(disni);
+        if (!Object.class.getModule().isExported("sun.nio.ch", disni)) {
+            missing.add("the JVM flag --add-exports=java.base/sun.nio.ch="
+                    + (disni.isNamed() ? disni.getName() : "ALL-UNNAMED") + " is not set");
         }
         if (!hasDevice()) {
             missing.add(NO_DEVICE);
@@ -59,9 +63,10 @@ public final class RdmaSupport {
         return loader().getResource(name + ".class") != null;
     }
 
-    private static boolean hasLibrary() {
-        return Arrays.stream(System.getProperty("java.library.path", "").split(File.pathSeparator, -1))
-                .anyMatch(folder -> new File(folder.isEmpty() ? "." : folder, "libdisni.so").isFile());
+    private static Module disniModule() {
+        ModuleLayer layer =
+                Objects.requireNonNullElse(RdmaSupport.class.getModule().getLayer(), ModuleLayer.boot());
+        return layer.findModule("disni").orElse(loader().getUnnamedModule());
     }
 
     /** Where the limit cannot be read it counts as none, and a registration that fails will name it. */

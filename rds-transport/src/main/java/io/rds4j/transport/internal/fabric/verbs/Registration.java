@@ -1,65 +1,77 @@
 package io.rds4j.transport.internal.fabric.verbs;
 
 import com.ibm.disni.verbs.IbvMr;
+import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Set;
 
 /** Memory that an adapter may read and write. */
-public final class Registration {
-    private static final int LOCAL_WRITE = 1;
+final class Registration {
+    /** The access flags of verbs. */
+    static final int LOCAL_WRITE = 1;
+
+    static final int REMOTE_WRITE = 2;
+    static final int REMOTE_READ = 4;
+    static final int REMOTE_ATOMIC = 8;
+    static final int BINDS_WINDOWS = 16;
+    static final int ON_DEMAND = 64;
 
     private final Device device;
-    private final IbvMr registration;
+    private final IbvMr region;
+    private final long base;
 
     @SuppressWarnings("UnusedVariable") // Keeps the collector from freeing what is registered.
     private final ByteBuffer memory;
 
-    private final long base;
+    private long window;
+    private int windowKey;
+    private volatile boolean open = true;
 
-    /** What peers may do with a region. */
-    public enum Access {
-        WRITE(2),
-        READ(4),
-        ATOMIC(8);
-
-        private final int flag;
-
-        Access(int flag) {
-            this.flag = flag;
-        }
-    }
-
-    Registration(Device device, IbvMr registration, ByteBuffer memory, long base) {
+    Registration(Device device, IbvMr region, ByteBuffer memory, int access) {
         this.device = device;
-        this.registration = registration;
+        this.region = region;
         this.memory = memory;
-        this.base = base;
+        base = Natives.baseOf(region.getAddr(), access);
     }
 
-    static int flags(Set<Access> access) {
-        return access.stream().mapToInt(kind -> kind.flag).sum() | LOCAL_WRITE;
-    }
-
-    /** What work requests call the byte at {@code offset}. For peers, it counts from the start of the first page. */
-    public long address(int offset) {
+    /** What work requests call the byte at {@code offset}. */
+    long address(int offset) {
         return base + offset;
     }
 
-    public int remoteKey() {
-        return registration.getRkey();
+    int localKey() {
+        return region.getLkey();
+    }
+
+    /** That of its memory window, if it has one. */
+    int remoteKey() {
+        return window != 0 ? windowKey : region.getRkey();
+    }
+
+    /** Gives it a memory window, which opens nothing until it is {@linkplain #bindWindow bound}. */
+    synchronized void addWindow() throws IOException {
+        window = Natives.createWindow(Natives.handle(device.domain()));
+        windowKey = Natives.nextKeyOf(window);
+    }
+
+    void bindWindow(RequestChain chain, int access) {
+        chain.add(FrameSender.BIND_ID, RequestChain.BIND_WINDOW, 0)
+                .bind(window, windowKey, Natives.handle(region), base, region.getLength(), access);
     }
 
     /** False once it or its device is closed. */
-    public boolean isOpen() {
-        return registration.isOpen();
+    boolean isOpen() {
+        return open;
     }
 
-    /** Ends all access through this region. Any thread may call it, more than once. */
-    public void close() {
-        device.deregister(this, registration);
-    }
-
-    int localKey() {
-        return registration.getLkey();
+    /** Ends all access through it before it returns. Any thread may call it, more than once. */
+    synchronized void close() {
+        if (open) {
+            open = false;
+            if (window != 0) {
+                Cleanup.quietly(() -> Natives.destroyWindow(window));
+            }
+            Cleanup.quietly(() -> region.deregMr().execute().free());
+            device.onClosed(this);
+        }
     }
 }

@@ -12,7 +12,7 @@ public final class RejectedException extends IOException {
 
     RejectedException(int status, byte[] privateData) {
         super(
-                status == REJECTED_BY_CONSUMER
+                isFromListener(status, privateData)
                         ? "the peer refused the RDMA connection"
                         : "nothing accepts RDMA connections at the peer's port (reason " + status + ")");
         this.status = status;
@@ -21,11 +21,16 @@ public final class RejectedException extends IOException {
 
     /** Whether a listener refused, as opposed to its connection manager. */
     public boolean isFromListener() {
-        return status == REJECTED_BY_CONSUMER;
+        return isFromListener(status, privateData);
     }
 
     /** What the listener replied: unchecked, and padded with zeros. */
     public byte[] privateData() {
         return privateData.clone();
+    }
+
+    /** iWARP has no reasons, only a negative errno, but there nothing but a listener sends data. */
+    private static boolean isFromListener(int status, byte[] privateData) {
+        return status == REJECTED_BY_CONSUMER || (status < 0 && privateData.length > 0);
     }
 }

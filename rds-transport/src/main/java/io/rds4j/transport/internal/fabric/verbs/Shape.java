@@ -12,8 +12,6 @@ import io.rds4j.transport.internal.ring.QueuePair;
  *     must. Otherwise that ends the link
  */
 public record Shape(int depth, int frameBytes, int operationDepth, boolean retriesWhenNotReady) {
-    private static final int RETRY_FOR_EVER = 7;
-
     public Shape {
         if (depth < QueuePair.MIN_DEPTH || depth % ReceiveBuffers.BATCH != 0) {
             throw new IllegalArgumentException("the depth must be a multiple of 16 from 32 up, not " + depth);
@@ -21,9 +19,5 @@ public record Shape(int depth, int frameBytes, int operationDepth, boolean retri
         if (frameBytes < 1 || frameBytes > QueuePair.MAX_FRAME_BYTES) {
             throw new IllegalArgumentException("a frame holds 1 to 65536 bytes, not " + frameBytes);
         }
-    }
-
-    int rnrRetries() {
-        return retriesWhenNotReady ? RETRY_FOR_EVER : 0;
     }
 }

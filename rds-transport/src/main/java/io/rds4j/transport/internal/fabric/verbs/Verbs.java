@@ -20,8 +20,11 @@ import org.jspecify.annotations.Nullable;
  * thread runs when it is worth polling the result, or later its queue pair.
  */
 public final class Verbs {
+    private static final System.Logger LOG = System.getLogger(Verbs.class.getName());
+
     final FailedPaths failedPaths = new FailedPaths();
 
+    final PathOptions options;
     final Worker worker = new Worker();
 
     private final long maxLinks;
@@ -30,12 +33,14 @@ public final class Verbs {
     private final Map<Long, Device> devices = new HashMap<>();
     private final Set<Slab> hookedSlabs = ConcurrentHashMap.newKeySet();
     private final Set<Device> closing = new HashSet<>();
+    private final Set<String> explained = ConcurrentHashMap.newKeySet();
     private boolean closed;
     private volatile @Nullable Shortage shortage;
 
     private record Shortage(String reason, long atNanos) {}
 
-    private Verbs(long maxLinks) throws IOException {
+    private Verbs(PathOptions options, long maxLinks) throws IOException {
+        this.options = options;
         this.maxLinks = maxLinks;
         try {
             events = new EventThread();
@@ -46,25 +51,32 @@ public final class Verbs {
     }
 
     /** Loads DiSNI, or names what is missing. See {@link RdmaSupport#check}. */
-    public static Verbs open(long lockedBytes) throws IOException {
-        return open(lockedBytes, Long.MAX_VALUE);
+    public static Verbs open(PathOptions options, long lockedBytes) throws IOException {
+        return open(options, lockedBytes, Long.MAX_VALUE);
     }
 
     /** A set-up fails if it would make more than {@code maxLinks} queue pairs exist at once. */
-    static Verbs open(long lockedBytes, long maxLinks) throws IOException {
+    static Verbs open(PathOptions options, long lockedBytes, long maxLinks) throws IOException {
         RdmaSupport.check(lockedBytes);
         try {
+            NativeLibrary.load();
             CmId.load();
-            return new Verbs(maxLinks);
-        } catch (LinkageError failure) {
+            return new Verbs(options, maxLinks);
+        } catch (LinkageError | RuntimeException failure) {
             throw new IOException("DiSNI or libdisni.so cannot be loaded: " + failure, failure);
         }
     }
 
-    /** Throws unless {@code address} is the wildcard or belongs to an RDMA device. */
-    public void checkAddress(InetAddress address) throws IOException {
-        if (!address.isAnyLocalAddress()) {
-            CmId.bind(this, new InetSocketAddress(address, 0)).close();
+    /** What the device that has {@code address} can give of {@code wanted}. The wildcard has no device to ask. */
+    public Shape fit(InetAddress address, Shape wanted) throws IOException {
+        if (address.isAnyLocalAddress()) {
+            return wanted;
+        }
+        CmId id = CmId.bind(this, new InetSocketAddress(address, 0));
+        try {
+            return id.capabilities().fit(wanted);
+        } finally {
+            id.close();
         }
     }
 
@@ -151,6 +163,14 @@ public final class Verbs {
     void deregisterBeforeFree(Slab slab) {
         if (hookedSlabs.add(slab)) {
             slab.beforeFree(() -> forget(slab));
+        }
+    }
+
+    /** Tells the operator, once for each device, what is done another way there. */
+    void explainOnce(Capabilities device, Shape fitted) {
+        if (explained.add(device.name())) {
+            worker.execute(() -> device.shortfalls(fitted)
+                    .forEach(line -> LOG.log(System.Logger.Level.INFO, "RDMA device " + device.name() + ": " + line)));
         }
     }
 

@@ -4,38 +4,67 @@ import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.ring.Adapter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.EnumSet;
-import java.util.Set;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** A queue pair's {@link Operations}, with pooled chunks as their local memory. */
-record VerbsAdapter(CmId id, Device device, Operations operations) implements Adapter {
+/** Remote memory's view of a queue pair and its device. */
+final class VerbsAdapter implements Adapter {
+    private final CmId id;
+    private final Queues queues;
+    private final Device device;
+    private final Operations operations;
+
+    VerbsAdapter(CmId id, Queues queues) {
+        this.id = id;
+        this.queues = queues;
+        device = queues.device;
+        operations = queues.operations;
+    }
+
     @Override
-    public Window expose(ByteBuffer memory, int offset, int length, boolean read, boolean write, boolean atomic)
-            throws IOException {
-        Set<Registration.Access> access = EnumSet.noneOf(Registration.Access.class);
-        if (read) {
-            access.add(Registration.Access.READ);
-        }
-        if (write) {
-            access.add(Registration.Access.WRITE);
-        }
-        if (atomic) {
-            access.add(Registration.Access.ATOMIC);
-        }
-        Registration region = device.register(memory, offset, length, access);
-        return new Registered(region, region.address(0), region.remoteKey());
+    public boolean hasAtomics() {
+        return device.capabilities.atomics();
+    }
+
+    @Override
+    public Window expose(ByteBuffer memory, int offset, int length, Access access) {
+        int flags = flagsOf(access);
+        boolean bound = access.once() && queues.bindsWindows;
+        var registration = device.registerSoon(memory, offset, length, bound ? Registration.BINDS_WINDOWS : flags);
+        return new Registered(registration, true, () -> device.closeSoon(registration, length)) {
+            @Override
+            public boolean bind() {
+                if (bound) {
+                    registration.join().bindWindow(queues.chain, flags);
+                }
+                return bound;
+            }
+        };
     }
 
     @Override
     public Window exposeAcrossLinks(ByteBuffer memory, int offset, int length, boolean read, boolean write)
             throws IOException {
         id.verbs.retain(device, id.localAddress().getAddress());
+        Registration registration;
         try {
-            return new Lasting(expose(memory, offset, length, read, write, false), () -> id.verbs.release(device));
+            registration = device.register(memory, offset, length, flagsOf(new Access(read, write, false, false)));
         } catch (IOException failure) {
             id.verbs.release(device);
             throw failure;
         }
+        return new Registered(CompletableFuture.completedFuture(registration), true, () -> {
+            registration.close();
+            id.verbs.worker.execute(() -> id.verbs.release(device));
+            return CompletableFuture.completedFuture(null);
+        });
+    }
+
+    @Override
+    public Window pin(ByteBuffer memory) {
+        return new Registered(device.share(memory), false, () -> device.unshare(memory));
     }
 
     @Override
@@ -44,60 +73,126 @@ record VerbsAdapter(CmId id, Device device, Operations operations) implements Ad
     }
 
     @Override
+    public int maxPieces(boolean read) {
+        int entries = queues.gatherEntries;
+        return read ? Math.max(1, Math.min(entries, device.capabilities.readGatherEntries())) : entries;
+    }
+
+    @Override
     public void read(Chunk into, int length, long remoteAddress, int remoteKey) throws IOException {
-        operations.read(device.registrationOf(into.slab()), into.offset(), length, remoteAddress, remoteKey);
+        add(RequestChain.READ, into, length).target(remoteAddress, remoteKey);
     }
 
     @Override
     public void write(Chunk from, int length, long remoteAddress, int remoteKey) throws IOException {
-        operations.write(device.registrationOf(from.slab()), from.offset(), length, remoteAddress, remoteKey);
+        add(RequestChain.WRITE, from, length).target(remoteAddress, remoteKey);
+    }
+
+    @Override
+    public void transfer(boolean read, List<Piece> pieces, long remoteAddress, int remoteKey) {
+        RequestChain request = operations.add(read ? RequestChain.READ : RequestChain.WRITE);
+        for (Piece piece : pieces) {
+            request.gather(
+                    piece.window().address() + piece.offset(),
+                    piece.length(),
+                    piece.window().key());
+        }
+        request.target(remoteAddress, remoteKey);
     }
 
     @Override
     public void fetchAndAdd(Chunk into, long remoteAddress, int remoteKey, long addend) throws IOException {
-        operations.fetchAndAdd(device.registrationOf(into.slab()), into.offset(), remoteAddress, remoteKey, addend);
+        add(RequestChain.FETCH_AND_ADD, into, Long.BYTES).targetWord(remoteAddress, remoteKey, addend, 0);
     }
 
     @Override
     public void compareAndSwap(Chunk into, long remoteAddress, int remoteKey, long expected, long replacement)
             throws IOException {
-        operations.compareAndSwap(
-                device.registrationOf(into.slab()), into.offset(), remoteAddress, remoteKey, expected, replacement);
+        add(RequestChain.COMPARE_AND_SWAP, into, Long.BYTES)
+                .targetWord(remoteAddress, remoteKey, expected, replacement);
     }
 
     @Override
-    public void post(Runnable onSuccess, Runnable onDenied) throws IOException {
-        operations.post(outcome -> {
-            if (outcome == Operations.Outcome.SUCCESS) {
-                onSuccess.run();
-            } else if (outcome == Operations.Outcome.DENIED) {
-                onDenied.run();
-            }
-        });
+    public void post(Runnable onSuccess, Runnable onDenied) {
+        operations.endChain(onSuccess, onDenied);
     }
 
-    private record Registered(Registration region, long address, int key) implements Window {
-        @Override
-        public void close() {
-            region.close();
+    @Override
+    public void fenceNextFrame() {
+        queues.frames.fenceNext();
+    }
+
+    @Override
+    public void invalidateWithNextFrame(int remoteKey) {
+        if (device.capabilities.invalidates()) {
+            queues.frames.invalidateWithNext(remoteKey);
         }
     }
 
-    private record Lasting(Window window, Runnable releaseDevice) implements Window {
+    private RequestChain add(int opcode, Chunk chunk, int length) throws IOException {
+        Registration slab = device.registrationOf(chunk.slab());
+        return operations.add(opcode).gather(slab.address(chunk.offset()), length, slab.localKey());
+    }
+
+    private static int flagsOf(Access access) {
+        return (access.read() ? Registration.REMOTE_READ : 0)
+                | (access.write() ? Registration.REMOTE_WRITE : 0)
+                | (access.atomic() ? Registration.REMOTE_ATOMIC : 0);
+    }
+
+    private static class Registered implements Window {
+        private final CompletableFuture<Registration> opened;
+        private final CompletableFuture<Void> closed = new CompletableFuture<>();
+        private final boolean forPeers;
+        private final Supplier<CompletableFuture<Void>> closer;
+
+        Registered(CompletableFuture<Registration> opened, boolean forPeers, Supplier<CompletableFuture<Void>> closer) {
+            this.opened = opened;
+            this.forPeers = forPeers;
+            this.closer = closer;
+        }
+
+        @Override
+        public boolean isOpening() {
+            return !opened.isDone();
+        }
+
+        @Override
+        public @Nullable String failure() {
+            return opened.isCompletedExceptionally()
+                    ? opened.handle((none, failure) -> String.valueOf(failure.getMessage()))
+                            .join()
+                    : null;
+        }
+
+        @Override
+        public void whenOpened(Runnable action) {
+            var unused = opened.whenComplete((registration, failure) -> action.run());
+        }
+
         @Override
         public long address() {
-            return window.address();
+            return opened.join().address(0);
         }
 
         @Override
         public int key() {
-            return window.key();
+            return forPeers ? opened.join().remoteKey() : opened.join().localKey();
         }
 
         @Override
         public void close() {
-            window.close();
-            releaseDevice.run();
+            var unused = closer.get().whenComplete((none, failure) -> closed.complete(null));
+        }
+
+        @Override
+        public boolean isClosed() {
+            return closed.isDone();
+        }
+
+        @Override
+        public void awaitClosed() {
+            closed.join();
         }
     }
 }

@@ -26,6 +26,7 @@ public final class VerbsFabric implements Fabric {
 
     private final long poolBytes;
     private final long connectNanos;
+    private final PathOptions options;
     private @Nullable Verbs verbs;
     private boolean closed;
 
@@ -36,7 +37,8 @@ public final class VerbsFabric implements Fabric {
      * @param connectNanos how long a dialler waits. Where RDMA packets are dropped the connection manager keeps
      *     trying, and would leave the handshake no time to settle for TCP
      */
-    public VerbsFabric(long bufferBytes, long connectNanos) {
+    public VerbsFabric(long bufferBytes, long connectNanos, PathOptions options) {
+        this.options = options;
         poolBytes = bufferBytes + bufferBytes / 2; // Partly used slabs let the pool grow this far.
         this.connectNanos = connectNanos;
     }
@@ -47,7 +49,7 @@ public final class VerbsFabric implements Fabric {
      */
     public void check(InetAddress local) throws SocketException {
         try {
-            open().checkAddress(local);
+            open().fit(local, SHAPE);
         } catch (IOException missing) {
             SocketException failure = new SocketException("Transport RDMA is not available: " + missing.getMessage());
             failure.initCause(missing);
@@ -72,14 +74,14 @@ public final class VerbsFabric implements Fabric {
     @Override
     public Setup offer(Carrier carrier) throws IOException {
         Verbs ready = openForLink();
-        ready.checkAddress(carrier.localAddress());
-        return new DiallerSetup(ready, carrier, SHAPE, connectNanos);
+        return new DiallerSetup(ready, carrier, ready.fit(carrier.localAddress(), SHAPE), connectNanos);
     }
 
     @Override
     public Setup answer(Carrier carrier, byte[] offer) throws IOException {
         Terms terms = Terms.decode(offer);
-        return AcceptorSetup.listen(openForLink(), carrier, terms, SHAPE);
+        Verbs ready = openForLink();
+        return AcceptorSetup.listen(ready, carrier, terms, ready.fit(carrier.localAddress(), SHAPE));
     }
 
     @Override
@@ -107,7 +109,7 @@ public final class VerbsFabric implements Fabric {
             // Links get what the pool leaves, except for half of the direct memory, which the application may need.
             long spareBytes = Math.min(
                     RdmaSupport.lockedMemoryLimitBytes() - poolBytes, (DirectMemory.limitBytes() - poolBytes) / 2);
-            verbs = Verbs.open(poolBytes + LINK_BYTES, Math.max(1, spareBytes / LINK_BYTES));
+            verbs = Verbs.open(options, poolBytes + LINK_BYTES, Math.max(1, spareBytes / LINK_BYTES));
         }
         return verbs;
     }

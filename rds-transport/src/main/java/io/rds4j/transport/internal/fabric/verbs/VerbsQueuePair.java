@@ -1,12 +1,12 @@
 package io.rds4j.transport.internal.fabric.verbs;
 
 import com.ibm.disni.verbs.IbvWC;
-import com.ibm.disni.verbs.RdmaCmEvent.EventType;
 import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.ring.Adapter;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.WorkRequest;
+import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -20,23 +20,28 @@ public final class VerbsQueuePair implements QueuePair {
 
     private static final long DRAIN_NAP_NANOS = 50_000;
 
-    /** 0.32 ms. The connection manager's default would stall a peer without credits for 655 ms at a time. */
+    /** 0.32 ms. The connection manager's default would stall a peer that retries for 655 ms at a time. */
     private static final int MIN_RNR_TIMER_CODE = 10;
 
     private final CmId id;
     private final Queues queues;
     private final Shape shape;
     private final Operations operations;
+    private final String peer;
+    private final String path;
     private @Nullable Carrier carrier;
     private @Nullable IOException failure;
+    private boolean failureExplained;
     private boolean closed;
 
-    VerbsQueuePair(CmId id, Queues queues, Shape shape) throws IOException {
+    VerbsQueuePair(CmId id, Queues queues) throws IOException {
         this.id = id;
         this.queues = queues;
-        this.shape = shape;
-        operations = new Operations(queues.queuePair, shape.operationDepth());
-        if (shape.retriesWhenNotReady()) {
+        shape = queues.shape;
+        operations = queues.operations;
+        peer = id.remoteAddress().getAddress().getHostAddress();
+        path = Natives.describePath(Natives.handle(queues.queuePair));
+        if (queues.peerRetries) {
             Natives.setMinRnrTimer(Natives.handle(queues.queuePair), MIN_RNR_TIMER_CODE);
         }
     }
@@ -46,13 +51,9 @@ public final class VerbsQueuePair implements QueuePair {
         return queues.device;
     }
 
-    Operations operations() {
-        return operations;
-    }
-
     @Override
-    public Adapter adapter() {
-        return new VerbsAdapter(id, queues.device, operations);
+    public @Nullable Adapter adapter() {
+        return queues.device.capabilities.iWarp() ? null : new VerbsAdapter(id, queues);
     }
 
     @Override
@@ -71,12 +72,23 @@ public final class VerbsQueuePair implements QueuePair {
     }
 
     @Override
+    public boolean hasAckRequest() {
+        return true;
+    }
+
+    @Override
+    public void postAck(Header header) throws IOException {
+        queues.frames.postLoneAck(header);
+    }
+
+    @Override
     public void postReceives(int count) throws IOException {
         queues.receives.post(count);
     }
 
     @Override
     public void pollSends(Completions completions) throws IOException {
+        queues.chain.post();
         takeSendCompletions(completions);
     }
 
@@ -101,6 +113,7 @@ public final class VerbsQueuePair implements QueuePair {
 
     @Override
     public boolean arm() throws IOException {
+        queues.chain.post();
         queues.arm();
         noticeEnding();
         return failure == null && !queues.sendCompletions.hasNext() && !queues.receiveCompletions.hasNext();
@@ -168,7 +181,12 @@ public final class VerbsQueuePair implements QueuePair {
             boolean succeeded = succeeded(completion, "send");
             if (Operations.isOperation(completion.getWr_id())) {
                 operations.complete(completion.getWr_id(), completion.getStatus());
-            } else {
+            } else if (completion.getWr_id() == FrameSender.LONE_ACK_ID) {
+                queues.frames.onLoneAckCompleted();
+                if (succeeded && completions != null) {
+                    completions.onAckSent();
+                }
+            } else if (completion.getWr_id() != FrameSender.BIND_ID) {
                 long requestId = queues.frames.complete(completion.getWr_id(), completion.getStatus());
                 if (succeeded && completions != null) {
                     completions.onSent(requestId);
@@ -177,12 +195,20 @@ public final class VerbsQueuePair implements QueuePair {
         }
     }
 
-    /** Keeps the first error only. Those after it are flushes. */
+    /** Keeps the first error that is more than a flush. A vendor's first question is what its own code was. */
     private boolean succeeded(IbvWC completion, String kind) {
-        if (completion.getStatus() != CompletionQueue.SUCCESS && failure == null) {
-            failure = new IOException("an RDMA " + kind + " failed: " + Natives.describeStatus(completion.getStatus()));
+        int status = completion.getStatus();
+        if (status == CompletionQueue.SUCCESS) {
+            return true;
         }
-        return completion.getStatus() == CompletionQueue.SUCCESS;
+        if (failure == null || (status != PathTrial.FLUSHED && !failureExplained)) {
+            failureExplained = status != PathTrial.FLUSHED;
+            failure =
+                    new IOException("an RDMA " + kind + " failed: " + Natives.describeStatus(status) + " (vendor_err 0x"
+                            + Integer.toHexString(CompletionQueue.vendorErrorOf(completion)) + ", device "
+                            + queues.device.capabilities.name() + ", peer " + peer + ", " + path + ")");
+        }
+        return false;
     }
 
     private void noticeEnding() {
@@ -190,10 +216,9 @@ public final class VerbsQueuePair implements QueuePair {
             return;
         }
         try {
-            for (CmId.Event event = id.nextEvent(); event != null; event = id.nextEvent()) {
-                if (event.type != EventType.RDMA_CM_EVENT_ADDR_CHANGE) {
-                    throw event.asFailure();
-                }
+            CmId.Event event = id.nextEvent(); // On an established connection, each means its end.
+            if (event != null) {
+                throw event.asFailure();
             }
             if (carrier != null) {
                 checkSilent(carrier.stream());

@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.fabric.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.SoftRoce;
 import io.rds4j.transport.internal.fabric.TestStream;
 import io.rds4j.transport.internal.ring.QueuePairEnd;
@@ -12,10 +13,12 @@ import org.junit.jupiter.api.AfterEach;
 
 /** Connects two queue pairs through {@link Verbs} alone, with no TCP handshake. The streams only carry wake-ups. */
 abstract class BareLink {
+    static final PathOptions OPTIONS = new PathOptions(Await.DEADLINE.toNanos(), 0);
+
     private static final int PORT = 18634;
 
     final Leaks leaks = new Leaks();
-    final Verbs verbs = Verbs.open(0);
+    final Verbs verbs = Verbs.open(new PathOptions(5_000_000_000L, 104), 0);
     final TestStream.Pair wakes = TestStream.connect(SoftRoce.address());
     final InetAddress source = InetAddress.getByName("10.77.0.3");
     final InetSocketAddress destination = new InetSocketAddress(SoftRoce.address(), PORT);

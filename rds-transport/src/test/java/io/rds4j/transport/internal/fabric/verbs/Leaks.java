@@ -16,7 +16,7 @@ final class Leaks {
 
     Leaks() throws IOException {
         // On first use librdmacm opens the device, and keeps it open.
-        VerbsFabric fabric = new VerbsFabric(0, Await.DEADLINE.toNanos());
+        VerbsFabric fabric = new VerbsFabric(0, Await.DEADLINE.toNanos(), BareLink.OPTIONS);
         fabric.check(SoftRoce.address());
         fabric.close();
         Await.until(

@@ -4,14 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.rds4j.fixtures.Await;
+import io.rds4j.transport.internal.buffer.BufferPool;
+import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.ring.Adapter;
+import io.rds4j.transport.internal.ring.Adapter.Access;
+import io.rds4j.transport.internal.ring.Adapter.Piece;
 import io.rds4j.transport.internal.ring.QueuePairEnd;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -22,72 +26,93 @@ class OperationCases extends BareLink {
 
     private final ByteBuffer here = ByteBuffer.allocateDirect(BYTES).order(ByteOrder.nativeOrder());
     private final ByteBuffer there = ByteBuffer.allocateDirect(BYTES).order(ByteOrder.nativeOrder());
-    private final List<Operations.Outcome> outcomes = new ArrayList<>();
-    private VerbsQueuePair queuePair;
-    private Operations operations;
-    private Registration local;
+    private final List<String> outcomes = new ArrayList<>();
+    private Adapter adapter;
+    private Adapter.Window local;
 
     OperationCases() throws IOException {}
 
     @BeforeEach
     void connect() throws IOException {
         connect(SHAPE, SHAPE);
-        queuePair = (VerbsQueuePair) dialler.queuePair();
-        operations = queuePair.operations();
-        local = queuePair.device().register(here, 0, BYTES, Set.of());
+        adapter = dialler.queuePair().adapter();
+        local = adapter.pin(here);
     }
 
     @Test
-    void aChainWritesPiecesAndReadsThemBack() throws IOException {
-        Registration remote = grant(Registration.Access.READ, Registration.Access.WRITE);
+    void aChainGathersPiecesAndScattersThemBack() {
+        Adapter.Window remote = grant(new Access(true, true, false, false));
         byte[] data = QueuePairEnd.payload(1, 20_000);
-        here.put(0, data);
+        here.put(15_000, data, 0, 5000).put(0, data, 5000, 15_000);
 
-        operations
-                .write(local, 0, 5000, remote.address(8), remote.remoteKey())
-                .write(local, 5000, 15_000, remote.address(5008), remote.remoteKey())
-                .read(local, 30_000, 20_000, remote.address(8), remote.remoteKey())
-                .post(outcomes::add);
-        assertThat(operations.room()).isEqualTo(5);
+        adapter.transfer(false, List.of(piece(15_000, 5000), piece(0, 15_000)), remote.address() + 8, remote.key());
+        adapter.transfer(true, List.of(piece(30_000, 1), piece(30_001, 19_999)), remote.address() + 8, remote.key());
+        post("both");
+        assertThat(adapter.room()).isEqualTo(6);
         awaitOutcomes(1);
 
-        assertThat(outcomes).containsExactly(Operations.Outcome.SUCCESS);
-        assertThat(operations.room()).isEqualTo(8);
+        assertThat(outcomes).containsExactly("both done");
+        assertThat(adapter.room()).isEqualTo(8);
         assertThat(there.slice(8, 20_000)).isEqualTo(ByteBuffer.wrap(data));
         assertThat(here.slice(30_000, 20_000)).isEqualTo(ByteBuffer.wrap(data));
-        assertThat(remote.address(0)).isLessThan(Natives.pageBytes());
+        assertThat(remote.address())
+                .as("an offset in a page, and not our address")
+                .isLessThan(64 * 1024);
     }
 
     @Test
     void atomicsReturnTheOldValue() throws IOException {
-        Registration remote = grant(Registration.Access.ATOMIC);
+        Adapter.Window remote = grant(new Access(false, false, true, false));
         there.putLong(16, 40);
+        BufferPool<Chunk> pool = new BufferPool<>(Long.MAX_VALUE, Chunk::new);
+        List<Chunk> olds = Stream.generate(() -> pool.acquire(8, null)).limit(3).toList();
 
-        operations
-                .fetchAndAdd(local, 0, remote.address(16), remote.remoteKey(), 2)
-                .post(outcomes::add);
-        operations
-                .compareAndSwap(local, 8, remote.address(16), remote.remoteKey(), 42, 7)
-                .compareAndSwap(local, 16, remote.address(16), remote.remoteKey(), 42, 9)
-                .post(outcomes::add);
+        adapter.fetchAndAdd(olds.get(0), remote.address() + 16, remote.key(), 2);
+        post("add");
+        adapter.compareAndSwap(olds.get(1), remote.address() + 16, remote.key(), 42, 7);
+        adapter.compareAndSwap(olds.get(2), remote.address() + 16, remote.key(), 42, 9);
+        post("swaps");
         awaitOutcomes(2);
 
-        assertThat(List.of(here.getLong(0), here.getLong(8), here.getLong(16))).containsExactly(40L, 42L, 7L);
+        assertThat(olds).map(old -> old.buffer().getLong(old.offset())).containsExactly(40L, 42L, 7L);
         assertThat(there.getLong(16)).isEqualTo(7);
     }
 
     @Test
-    void aRefusedChainIsDeniedAndThoseAfterItAreDropped() throws IOException {
-        Registration remote = grant(Registration.Access.READ);
-        here.putLong(0, -1);
+    void aRefusedChainIsDeniedAndThoseAfterItAreDropped() {
+        Adapter.Window remote = grant(new Access(true, false, false, false));
 
-        operations.write(local, 0, 8, remote.address(0), remote.remoteKey()).post(outcomes::add);
-        operations.read(local, 8, 8, remote.address(0), remote.remoteKey()).post(outcomes::add);
+        write(remote, -1, "write");
+        adapter.transfer(true, List.of(piece(8, 8)), remote.address(), remote.key());
+        post("read");
+        assertThatIOException()
+                .isThrownBy(() -> QueuePairEnd.runUntil(() -> false, dialler))
+                .withMessageContainingAll("remote access error", "vendor_err 0x", "device rxe0", "peer 10.77.0.2")
+                .withMessageContaining("ack timeout 536 ms, traffic class 104");
+        dialler.close();
+
+        assertThat(outcomes).containsExactly("write denied");
+        assertThat(there.getLong(0)).isZero();
+    }
+
+    /** The owner does nothing after it has bound the window, so it is its adapter that refuses. */
+    @Test
+    void aKeyForOneUseIsEndedByTheNextFrame() throws IOException {
+        Adapter.Window remote = grant(new Access(false, true, false, true));
+        assertThat(remote.bind()).isTrue();
+        acceptor.post(0);
+        QueuePairEnd.runUntil(() -> dialler.received().size() == 1, dialler);
+
+        write(remote, 1, "first");
+        adapter.invalidateWithNextFrame(remote.key());
+        dialler.post(0);
+        awaitOutcomes(1);
+        write(remote, 2, "second");
         assertThatIOException().isThrownBy(() -> QueuePairEnd.runUntil(() -> false, dialler));
         dialler.close();
 
-        assertThat(outcomes).containsExactly(Operations.Outcome.DENIED, Operations.Outcome.DROPPED);
-        assertThat(there.getLong(0)).isZero();
+        assertThat(outcomes).containsExactly("first done", "second denied");
+        assertThat(there.getLong(0)).isOne();
     }
 
     @Test
@@ -96,18 +121,32 @@ class OperationCases extends BareLink {
         dialler.close();
         acceptor.close();
         connect();
-        here.putLong(0, 42);
 
-        operations.write(local, 0, 8, window.address(), window.key()).post(outcomes::add);
+        write(window, 42, "write");
         awaitOutcomes(1);
         window.close();
+        window.awaitClosed();
 
-        assertThat(outcomes).containsExactly(Operations.Outcome.SUCCESS);
+        assertThat(outcomes).containsExactly("write done");
         assertThat(there.getLong(8)).isEqualTo(42);
     }
 
-    private Registration grant(Registration.Access... access) throws IOException {
-        return ((VerbsQueuePair) acceptor.queuePair()).device().register(there, 0, BYTES, Set.of(access));
+    private Adapter.Window grant(Access access) {
+        return acceptor.queuePair().adapter().expose(there, 0, BYTES, access);
+    }
+
+    private Piece piece(int offset, int length) {
+        return new Piece(local, offset, length);
+    }
+
+    private void write(Adapter.Window remote, long word, String name) {
+        here.putLong(0, word);
+        adapter.transfer(false, List.of(piece(0, 8)), remote.address(), remote.key());
+        post(name);
+    }
+
+    private void post(String name) {
+        adapter.post(() -> outcomes.add(name + " done"), () -> outcomes.add(name + " denied"));
     }
 
     private void awaitOutcomes(int count) {

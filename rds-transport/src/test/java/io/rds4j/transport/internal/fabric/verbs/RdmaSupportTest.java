@@ -36,7 +36,13 @@ class RdmaSupportTest {
         };
         try (var loader = new URLClassLoader(ourClassesOnly, ClassLoader.getPlatformClassLoader())) {
             Class<?> fabricClass = loader.loadClass(VerbsFabric.class.getName());
-            Object fabric = fabricClass.getConstructor(long.class, long.class).newInstance(0, 0);
+            Class<?> optionsClass = loader.loadClass(PathOptions.class.getName());
+            Object fabric = fabricClass
+                    .getConstructor(long.class, long.class, optionsClass)
+                    .newInstance(
+                            0,
+                            0,
+                            optionsClass.getConstructor(long.class, int.class).newInstance(0, 0));
 
             assertThatThrownBy(() -> fabricClass
                             .getMethod("check", InetAddress.class)
@@ -49,7 +55,7 @@ class RdmaSupportTest {
 
     static final class Probe {
         public static void main(String[] args) {
-            VerbsFabric fabric = new VerbsFabric(0, Await.DEADLINE.toNanos());
+            VerbsFabric fabric = new VerbsFabric(0, Await.DEADLINE.toNanos(), new PathOptions(0, 0));
             try {
                 fabric.check(InetAddress.getLoopbackAddress());
             } catch (IOException missing) {

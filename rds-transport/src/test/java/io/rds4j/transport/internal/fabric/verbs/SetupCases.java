@@ -21,8 +21,8 @@ import org.junit.jupiter.api.Test;
 class SetupCases {
     private static final int NONCE_OFFSET = 1;
 
-    private final VerbsFabric dialling = new VerbsFabric(0, Await.DEADLINE.toNanos());
-    private final VerbsFabric accepting = new VerbsFabric(0, Await.DEADLINE.toNanos());
+    private final VerbsFabric dialling = new VerbsFabric(0, Await.DEADLINE.toNanos(), BareLink.OPTIONS);
+    private final VerbsFabric accepting = new VerbsFabric(0, Await.DEADLINE.toNanos(), BareLink.OPTIONS);
     private final Leaks leaks = new Leaks();
     private final TestStream.Pair streams = TestStream.connect(SoftRoce.address());
     private final Fabric.Setup offer = dialling.offer(streams.dialler().carrier());
@@ -131,7 +131,7 @@ class SetupCases {
     void linksLeaveThePoolItsLockedMemory() throws IOException {
         int mib = 1024 * 1024;
         SoftRoce.limitLockedMemory(Integer.toString(12 * mib + 3 * mib / 2)); // The pool at its largest, and one link.
-        VerbsFabric small = new VerbsFabric(8L * mib, Await.DEADLINE.toNanos());
+        VerbsFabric small = new VerbsFabric(8L * mib, Await.DEADLINE.toNanos(), BareLink.OPTIONS);
         Fabric.Setup answer = small.answer(streams.acceptor().carrier(), offer.message());
         offer.onAnswer(answer.message());
         List<QueuePair> first = List.of(finish(offer), finish(answer));
@@ -157,7 +157,7 @@ class SetupCases {
 
     @Test
     void aPeerThatIsSilentOverRdmaIsGivenUpInTime() throws IOException {
-        VerbsFabric impatient = new VerbsFabric(0, 300_000_000);
+        VerbsFabric impatient = new VerbsFabric(0, 300_000_000, BareLink.OPTIONS);
         Carrier near = streams.dialler().carrier();
         // The guest's interface is a dummy, which drops whatever is not for the guest itself.
         InetAddress silent = InetAddress.getByName("10.77.0.99");

@@ -17,8 +17,8 @@ import java.net.InetAddress;
 import org.junit.jupiter.api.Test;
 
 class VerbsQueuePairCases extends QueuePairContract {
-    private final VerbsFabric dialling = new VerbsFabric(0, Await.DEADLINE.toNanos());
-    private final VerbsFabric accepting = new VerbsFabric(0, Await.DEADLINE.toNanos());
+    private final VerbsFabric dialling = new VerbsFabric(0, Await.DEADLINE.toNanos(), BareLink.OPTIONS);
+    private final VerbsFabric accepting = new VerbsFabric(0, Await.DEADLINE.toNanos(), BareLink.OPTIONS);
     private final Leaks leaks = new Leaks();
     private final long notReadyEvents = SoftRoce.receiverNotReadyEvents();
 
