@@ -24,6 +24,7 @@
     <module>rds-cong</module>
     <module>rds-transport</module>
     <module>rds-api</module>
+    <module>rds-rdma-native</module>
     <module>rds-netty</module>
     <module>rds-tools</module>
     <module>samples</module>
