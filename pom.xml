@@ -39,6 +39,7 @@
     <agrona.version>1.23.1</agrona.version>
     <bouncycastle.version>1.87</bouncycastle.version>
     <micrometer.version>1.16.9</micrometer.version>
+    <netty.version>4.2.21.Final</netty.version>
     <with.sources>false</with.sources>
     <errorprone.flags>-Xplugin:ErrorProne</errorprone.flags>
     <test.jvm.flags></test.jvm.flags>

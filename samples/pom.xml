@@ -24,6 +24,15 @@
       <groupId>io.rds4j</groupId>
       <artifactId>rds-api</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-netty</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport</artifactId>
+      <version>${netty.version}</version>
+    </dependency>
     <!-- Lets the samples run with -Drds4j.tls.certificate and the other PEM settings. -->
     <dependency>
       <groupId>org.bouncycastle</groupId>

@@ -8,7 +8,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class FrameworkSamplesTest {
     @ParameterizedTest
-    @CsvSource({"io.rds4j.samples.SelectorServer, 100000 datagrams"})
+    @CsvSource({"io.rds4j.samples.SelectorServer, 100000 datagrams", "io.rds4j.samples.NettyStream, 100000 datagrams"})
     void everyDatagramArrives(Class<?> sample, String count) {
         try (ChildJvm jvm = ChildJvm.start(sample)) {
             assertThat(jvm.awaitExit()).as(jvm::output).isZero();
