@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
@@ -18,6 +19,7 @@ import io.netty.channel.DefaultAddressedEnvelope;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.DatagramChannel;
+import io.netty.channel.socket.DatagramPacket;
 import io.netty.channel.socket.nio.NioDatagramChannel;
 import io.netty.handler.codec.DatagramPacketDecoder;
 import io.netty.handler.codec.DatagramPacketEncoder;
@@ -29,6 +31,7 @@ import java.nio.channels.AlreadyBoundException;
 import java.nio.channels.AlreadyConnectedException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.NotYetConnectedException;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -69,6 +72,25 @@ class ChannelContractTest {
         client.writeAndFlush(new DefaultAddressedEnvelope<>("grüß", to)).sync();
 
         assertThat(next(atServer.reads)).isEqualTo("grüß");
+    }
+
+    @Test
+    void everyKindOfBufferIsSentFromItsReaderIndexAndReleased() throws Exception {
+        ByteBufAllocator allocator = client.alloc();
+        byte[] text = "-whole".getBytes(UTF_8);
+        for (ByteBuf content : List.of(
+                allocator.heapBuffer().writeBytes(text),
+                allocator.directBuffer().writeBytes(text),
+                allocator.directBuffer().writeBytes(text).asReadOnly(),
+                allocator.directBuffer().writeZero(3).writeBytes(text).slice(3, text.length),
+                allocator
+                        .compositeBuffer()
+                        .addComponent(true, allocator.directBuffer().writeBytes(text, 0, 3))
+                        .addComponent(true, allocator.heapBuffer().writeBytes(text, 3, 3)))) {
+            client.writeAndFlush(new DatagramPacket(content.skipBytes(1), to)).sync();
+
+            assertThat(next(atServer.reads)).isEqualTo("whole");
+        }
     }
 
     @Test

@@ -21,6 +21,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.UUID;
 import java.util.logging.LogRecord;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -29,7 +30,11 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 final class Loops implements BeforeEachCallback, AfterEachCallback {
     static final InetSocketAddress ANY_LOOPBACK_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
+    /** Held, since a logger that is collected forgets its settings. */
+    private static final Logger LEAK_LOG = Logger.getLogger(ResourceLeakDetector.class.getName());
+
     static {
+        LEAK_LOG.setUseParentHandlers(false); // The canary is no news, and a real leak is in the test's failure.
         InternalLoggerFactory.setDefaultFactory(JdkLoggerFactory.INSTANCE);
         ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.PARANOID);
     }
@@ -62,7 +67,7 @@ final class Loops implements BeforeEachCallback, AfterEachCallback {
 
     @Override
     public void beforeEach(ExtensionContext context) {
-        leaks = LogCapture.of(ResourceLeakDetector.class.getName());
+        leaks = LogCapture.of(LEAK_LOG.getName());
         group = newGroup();
     }
 
