@@ -23,12 +23,11 @@
   </properties>
 
   <dependencies>
-    <!-- It bundles Agrona 2: first, to compile against that, and provided, to keep it off our class path. -->
+    <!-- It bundles Agrona 2: first, to compile against that. Only Aeron's own JVMs get it. -->
     <dependency>
       <groupId>io.aeron</groupId>
       <artifactId>aeron-all</artifactId>
       <version>1.47.4</version>
-      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>io.rds4j</groupId>
@@ -75,17 +74,6 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/class-path</outputFile>
-            </configuration>
-          </execution>
-          <execution>
-            <id>aeron-class-path</id>
-            <phase>compile</phase>
-            <goals>
-              <goal>build-classpath</goal>
-            </goals>
-            <configuration>
-              <includeArtifactIds>aeron-all,HdrHistogram</includeArtifactIds>
-              <outputFile>${project.build.directory}/aeron-class-path</outputFile>
             </configuration>
           </execution>
         </executions>

@@ -1,7 +1,6 @@
 package io.rds4j.benchmarks;
 
 import io.rds4j.benchmarks.Outcome.Verdict;
-import io.rds4j.benchmarks.workload.Figure;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -21,13 +20,12 @@ final class Chart {
     private Chart() {}
 
     static String draw(List<Outcome> outcomes) {
-        // Of two targets for one ratio, the later and stricter one is drawn.
         var bars = new LinkedHashMap<String, Verdict>();
         for (Outcome outcome : outcomes) {
             for (Verdict verdict : outcome.verdicts()) {
                 Target target = verdict.target();
                 if (target.peer() != null && !target.peer().startsWith("rds")) {
-                    String title = outcome.row().title() + (target.figure() == Figure.P99 ? ", p99" : "");
+                    String title = outcome.row().name + ", " + target.figure().heading();
                     bars.put(title + ": " + target.subject() + " against " + target.peer(), verdict);
                 }
             }

@@ -2,11 +2,12 @@ package io.rds4j.benchmarks;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.rds4j.benchmarks.contender.Contender;
 import io.rds4j.benchmarks.workload.Figure;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
@@ -16,25 +17,26 @@ import java.util.concurrent.TimeUnit;
 /** The two JVMs of one entry. They stay alive, warm and asleep between their rounds. No wait for them is unbounded. */
 final class Pair {
     private static final List<String> SIDES = List.of(Child.SENDER, Child.RECEIVER);
-    /** The heap is touched in advance, or contenders that allocate would be timed taking page faults. */
-    private static final List<String> COMMON_FLAGS =
-            List.of("-Xms160m", "-Xmx1g", "-Xmn96m", "-XX:+AlwaysPreTouch", "-XX:MaxDirectMemorySize=4g");
+    private static final int SENDER = 0;
+    private static final int RECEIVER = 1;
+    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(30);
 
-    private static final long GRACE_SECONDS = 20;
+    /** Ten thousand peers take a while to start. */
+    private static final long SET_UP_NANOS = TimeUnit.MINUTES.toNanos(3);
 
     private record Line(int side, String text) {}
 
     private final List<Process> children = new ArrayList<>();
     private final BlockingQueue<Line> lines = new LinkedBlockingQueue<>();
+    private final Path directory;
 
-    void start(Row row, Entry entry, List<String> extraFlags, Path scratch) throws IOException, InterruptedException {
+    Pair(Contender contender, List<String> flags, Path scratch) throws IOException {
+        directory = Files.createTempDirectory(scratch, "pair");
         for (String side : SIDES) {
             var command = new ArrayList<String>();
             command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-            command.addAll(COMMON_FLAGS);
-            command.addAll(entry.contender().jvmFlags(entry.shape(), scratch));
-            extraFlags.forEach(flag -> command.add(flag.replace("{side}", side)));
-            command.addAll(List.of(Child.class.getName(), row.name(), entry.label(), side, scratch.toString()));
+            flags.forEach(flag -> command.add(flag.replace("{side}", side)));
+            command.addAll(List.of(Child.class.getName(), contender.name(), side, directory.toString()));
             Process child = new ProcessBuilder(command)
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
@@ -43,25 +45,23 @@ final class Pair {
             reader.setDaemon(true);
             reader.start();
         }
-        String[] addresses = answers(0);
-        tell(0, addresses[1]);
-        tell(1, addresses[0]);
-        answers(0);
+    }
+
+    /** Sets an entry up. What an earlier row has set up in these JVMs stays there, asleep. */
+    void open(Row row, Entry entry) throws IOException, InterruptedException {
+        String command = Child.OPEN + " " + row.name + " " + entry.label();
+        String[] addresses = askBoth(command, command);
+        askBoth(addresses[RECEIVER], addresses[SENDER]);
     }
 
     /** Plays one round, of the kind {@link Child#WARM_UP} or {@link Child#MEASURE}. */
     Map<Figure, Double> round(String kind, double seconds) throws IOException, InterruptedException {
         long roundNanos = (long) (seconds * 1e9);
-        tell(1, kind + " " + roundNanos);
-        tell(0, kind + " " + roundNanos);
-        var figures = new EnumMap<Figure, Double>(Figure.class);
-        for (String item : String.join(" ", answers(roundNanos)).split(" ", -1)) {
-            String[] parts = item.split("=", 2);
-            figures.merge(Figure.valueOf(parts[0]), Double.valueOf(parts[1]), Double::sum);
-        }
+        ask(RECEIVER, kind + " " + roundNanos, 0);
+        String sent = ask(SENDER, kind + " " + roundNanos, roundNanos);
+        Map<Figure, Double> figures = Figure.parse(sent + " " + ask(RECEIVER, "the sender is done", 0));
         double datagrams = figures.getOrDefault(Figure.DATAGRAMS, Double.NaN);
-        figures.computeIfPresent(Figure.ALLOCATED, (figure, total) -> total / datagrams);
-        figures.computeIfPresent(Figure.ACK_ONLY, (figure, total) -> total / datagrams);
+        figures.replaceAll((figure, value) -> figure.isPerDatagram() ? value / datagrams : value);
         return figures;
     }
 
@@ -76,17 +76,36 @@ final class Pair {
         }
     }
 
-    void awaitExit() throws InterruptedException {
+    void close() throws InterruptedException {
+        askToExit();
         for (Process child : children) {
-            child.waitFor(GRACE_SECONDS, TimeUnit.SECONDS);
+            child.waitFor(GRACE_NANOS, TimeUnit.NANOSECONDS);
         }
         kill();
     }
 
     void kill() throws InterruptedException {
         for (Process child : children) {
-            child.destroyForcibly().waitFor(GRACE_SECONDS, TimeUnit.SECONDS);
+            child.descendants().forEach(ProcessHandle::destroyForcibly);
+            child.destroyForcibly().waitFor(GRACE_NANOS, TimeUnit.NANOSECONDS);
         }
+        Scratch.delete(directory);
+    }
+
+    private String ask(int side, String command, long expectedNanos) throws IOException, InterruptedException {
+        tell(side, command);
+        return next(SIDES.get(side), expectedNanos + GRACE_NANOS).text();
+    }
+
+    private String[] askBoth(String ofSender, String ofReceiver) throws IOException, InterruptedException {
+        tell(SENDER, ofSender);
+        tell(RECEIVER, ofReceiver);
+        var answers = new String[SIDES.size()];
+        for (int i = 0; i < answers.length; i++) {
+            Line line = next("set-up", SET_UP_NANOS);
+            answers[line.side()] = line.text();
+        }
+        return answers;
     }
 
     private void tell(int side, String command) throws IOException {
@@ -94,22 +113,15 @@ final class Pair {
         children.get(side).getOutputStream().flush();
     }
 
-    private String[] answers(long expectedNanos) throws IOException, InterruptedException {
-        long deadlineNanos = System.nanoTime() + expectedNanos + TimeUnit.SECONDS.toNanos(GRACE_SECONDS);
-        var answers = new String[SIDES.size()];
-        for (int i = 0; i < answers.length; i++) {
-            Line line = lines.poll(deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
-            if (line == null) {
-                String late = i == 0 ? "both sides" : SIDES.get(answers[0] == null ? 0 : 1);
-                throw new IOException(late + ": no answer " + GRACE_SECONDS + " s after it was due");
-            }
-            if (line.text().startsWith(Child.FAILURE)) {
-                throw new IOException(
-                        SIDES.get(line.side()) + ": " + line.text().substring(Child.FAILURE.length()));
-            }
-            answers[line.side()] = line.text().substring(Child.ANSWER.length());
+    private Line next(String awaited, long patienceNanos) throws IOException, InterruptedException {
+        Line line = lines.poll(patienceNanos, TimeUnit.NANOSECONDS);
+        if (line == null) {
+            throw new IOException(awaited + ": no answer in " + TimeUnit.NANOSECONDS.toSeconds(patienceNanos) + " s");
         }
-        return answers;
+        if (line.text().startsWith(Child.FAILURE)) {
+            throw new IOException(SIDES.get(line.side()) + ": " + line.text().substring(Child.FAILURE.length()));
+        }
+        return new Line(line.side(), line.text().substring(Child.ANSWER.length()));
     }
 
     private void relay(int side, Process child) {

@@ -23,8 +23,12 @@ final class Result {
         rounds.add(round);
     }
 
+    List<Map<Figure, Double>> rounds() {
+        return rounds;
+    }
+
     void fail(String reason) {
-        failure = "FAILED: " + reason;
+        failure = reason.isBlank() ? "no reason given" : reason.replaceAll("\\p{Cntrl}", " ");
     }
 
     boolean failed() {

@@ -3,24 +3,53 @@ package io.rds4j.benchmarks;
 import io.rds4j.benchmarks.contender.Contender;
 import io.rds4j.benchmarks.contender.Shape;
 import io.rds4j.benchmarks.workload.Figure;
-import io.rds4j.benchmarks.workload.Workload;
+import io.rds4j.benchmarks.workload.Scenario;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Entries whose rounds are interleaved, the figures to show for them, and the targets among them. */
-record Row(String name, String title, List<Figure> figures, List<Entry> entries, List<Target> targets) {
-    static Row of(String name, String title, Figure... figures) {
-        return new Row(name, title, List.of(figures), new ArrayList<>(), new ArrayList<>());
+final class Row {
+    final String name;
+    final String title;
+    final List<Figure> figures;
+    final List<Entry> entries = new ArrayList<>();
+    final List<Target> targets = new ArrayList<>();
+    WarmUp warmUp = WarmUp.STEADY;
+    double roundSeconds = 0.5;
+
+    /** Rows of one family that run one after the other use the same JVMs, which saves most of their warm-up. */
+    String family;
+
+    Row(String name, String title, Figure... figures) {
+        this.name = name;
+        this.title = title;
+        this.figures = List.of(figures);
+        family = name;
     }
 
-    Row run(Workload workload, Shape shape, Contender... contenders) {
-        return run("", workload, shape, contenders);
+    Row after(WarmUp warmUp) {
+        this.warmUp = warmUp;
+        return this;
+    }
+
+    Row roundsOf(double seconds) {
+        roundSeconds = seconds;
+        return this;
+    }
+
+    Row inJvmsOf(String family) {
+        this.family = family;
+        return this;
+    }
+
+    Row run(Scenario scenario, Shape shape, Contender... contenders) {
+        return run("", scenario, shape, contenders);
     }
 
     /** The suffix tells apart the entries of one contender. */
-    Row run(String suffix, Workload workload, Shape shape, Contender... contenders) {
+    Row run(String suffix, Scenario scenario, Shape shape, Contender... contenders) {
         for (Contender contender : contenders) {
-            entries.add(new Entry(contender.label() + suffix, contender, shape, workload));
+            entries.add(new Entry(contender.label() + suffix, contender, shape, scenario));
         }
         return this;
     }

@@ -8,6 +8,7 @@ import static io.rds4j.benchmarks.contender.Contender.JEROMQ;
 import static io.rds4j.benchmarks.contender.Contender.NETTY;
 import static io.rds4j.benchmarks.contender.Contender.NIO_BLOCKING;
 import static io.rds4j.benchmarks.contender.Contender.NIO_SPINNING;
+import static io.rds4j.benchmarks.contender.Contender.RDS_AUTO;
 import static io.rds4j.benchmarks.contender.Contender.RDS_POLL_SHM;
 import static io.rds4j.benchmarks.contender.Contender.RDS_POLL_TCP;
 import static io.rds4j.benchmarks.contender.Contender.RDS_SHM;
@@ -17,6 +18,8 @@ import static io.rds4j.benchmarks.contender.Contender.UDP;
 import io.rds4j.benchmarks.contender.Contender;
 import io.rds4j.benchmarks.contender.Shape;
 import io.rds4j.benchmarks.contender.Shape.Trait;
+import io.rds4j.benchmarks.scenario.Callers;
+import io.rds4j.benchmarks.scenario.ColdStart;
 import io.rds4j.benchmarks.workload.Backlog;
 import io.rds4j.benchmarks.workload.Bursts;
 import io.rds4j.benchmarks.workload.Figure;
@@ -25,45 +28,119 @@ import io.rds4j.benchmarks.workload.Idle;
 import io.rds4j.benchmarks.workload.Paced;
 import io.rds4j.benchmarks.workload.RemoteWrites;
 import io.rds4j.benchmarks.workload.RoundTrips;
+import io.rds4j.benchmarks.workload.Trickle;
 import io.rds4j.benchmarks.workload.Workload;
 import java.util.List;
+import java.util.Optional;
 
-/** Everything that is measured, and every target. A new row needs only a new item in {@link #all}. */
+/** Everything that is measured, and every target. A new row needs only a new item in its group. */
 final class Rows {
     private static final int SMALL = 64;
     private static final int LARGEST_UDP = 65_507;
     private static final Workload FLOOD = new Flood(false);
     private static final Contender[] OURS = {RDS_TCP, RDS_SHM};
     private static final Contender[] AERON = {AERON_UDP_INVOKER, AERON_UDP_SHARED, AERON_IPC_INVOKER, AERON_IPC_SHARED};
+    private static final List<Group> GROUPS = List.of(streams(), roundTrips(), everyday(), others());
 
     private Rows() {}
 
+    static List<Group> groups() {
+        return GROUPS;
+    }
+
     static List<Row> all() {
-        return List.of(
-                stream("stream-64", "64-byte stream", Figure.RATE, SMALL)
+        return GROUPS.stream().flatMap(group -> group.rows().stream()).toList();
+    }
+
+    static Optional<Row> named(String name) {
+        return all().stream().filter(row -> row.name.equals(name)).findAny();
+    }
+
+    static String groupOf(Row row) {
+        return GROUPS.stream()
+                .filter(group -> group.rows().contains(row))
+                .findAny()
+                .orElseThrow()
+                .name();
+    }
+
+    static boolean picks(String name, Row row) {
+        return Entry.names(name, row.name) || name.equals(groupOf(row));
+    }
+
+    private static Group streams() {
+        return new Group(
+                "streams",
+                "Streams",
+                steady("stream-64", "64-byte stream", Figure.RATE, SMALL)
                         .run(FLOOD, Shape.of(SMALL), RDS_POLL_TCP, RDS_POLL_SHM)
-                        .target("rds-tcp", 0.7, "aeron-udp")
-                        .target("rds-tcp", 1.1, "aeron-udp")
-                        .target("rds-tcp", 3, "netty")
-                        .target("rds-shm", 0.5, "aeron-ipc")
+                        .target("rds-tcp", 1, "aeron-udp")
+                        .target("rds-shm", 0.55, "aeron-ipc")
+                        .target("rds-poll-tcp", 1.3, "aeron-udp")
                         .target("rds-poll-shm", 0.8, "aeron-ipc")
+                        .target("rds-tcp", 3, "netty")
                         .limit(Figure.ALLOCATED, "rds-tcp", 0.1)
                         .limit(Figure.ALLOCATED, "rds-shm", 0.1),
-                stream("stream-1k", "1 KiB stream", Figure.BANDWIDTH, 1 << 10)
-                        .target("rds-tcp", 0.8, "aeron-udp")
-                        .target("rds-tcp", 1.1, "aeron-udp")
-                        .target("rds-shm", 0.75, "aeron-ipc"),
-                stream("stream-64k", "64 KiB stream", Figure.BANDWIDTH, 64 << 10)
-                        .target("rds-tcp", 1.3, "aeron-udp")
+                steady("stream-1k", "1 KiB stream", Figure.BANDWIDTH, 1 << 10)
+                        .target("rds-tcp", 1.2, "aeron-udp")
                         .target("rds-shm", 0.9, "aeron-ipc"),
-                Row.of("stream-1m", "1 MiB stream", Figure.BANDWIDTH).run(FLOOD, Shape.of(1 << 20), OURS),
-                Row.of("remote-1m", "1 MiB remote writes", Figure.BANDWIDTH)
+                steady("stream-64k", "64 KiB stream", Figure.BANDWIDTH, 64 << 10)
+                        .target("rds-tcp", 1.6, "aeron-udp")
+                        .target("rds-shm", 1, "aeron-ipc"),
+                early("early-64", "64-byte stream after 1.5 s", Figure.RATE, SMALL)
+                        .target("rds-tcp", 0.8, "aeron-udp")
+                        .target("rds-shm", 0.45, "aeron-ipc"),
+                early("early-1k", "1 KiB stream after 1.5 s", Figure.BANDWIDTH, 1 << 10)
+                        .target("rds-tcp", 0.95, "aeron-udp")
+                        .target("rds-shm", 0.7, "aeron-ipc"),
+                early("early-64k", "64 KiB stream after 1.5 s", Figure.BANDWIDTH, 64 << 10)
+                        .target("rds-tcp", 1.3, "aeron-udp")
+                        .target("rds-shm", 0.8, "aeron-ipc"));
+    }
+
+    private static Group roundTrips() {
+        return new Group("round-trips", "Round trips", busyRoundTrip(), defaultRoundTrip());
+    }
+
+    private static Group everyday() {
+        return new Group(
+                "everyday",
+                "Everyday traffic",
+                new Row("callers", "16 threads call one server", Figure.TIME_PER_CALL, Figure.CPU_EACH)
+                        .after(WarmUp.once(3))
+                        .run(new Callers(16), Shape.of(SMALL), RDS_TCP, RDS_SHM, UDP)
+                        .target("rds-tcp", 1, "udp")
+                        .target("rds-shm", 0.5, "udp"),
+                trickle("trickle-1k", "1,000 a second from a sender that sleeps", 1_000)
+                        .roundsOf(1),
+                trickle("trickle-10k", "10,000 a second from a sender that sleeps", 10_000),
+                besideUdp("burst-2", "A burst of two", new Bursts(2), 1.2),
+                besideUdp("burst-10", "A burst of ten", new Bursts(10), 1),
+                new Row(
+                                "cold-start",
+                                "A new JVM's first answer, and its next 10,000",
+                                Figure.FIRST_ANSWER,
+                                Figure.TIME_PER_CALL,
+                                Figure.JVM_CPU)
+                        .after(WarmUp.once(3))
+                        .run(new ColdStart(), Shape.of(SMALL), RDS_TCP, RDS_SHM, RDS_AUTO, UDP)
+                        .target("rds-tcp", 5, "udp")
+                        .target("rds-shm", 5, "udp")
+                        .target("rds-auto", 5, "udp")
+                        .target(Figure.TIME_PER_CALL, "rds-tcp", 1.5, "udp")
+                        .target(Figure.TIME_PER_CALL, "rds-shm", 1.5, "udp")
+                        .target(Figure.TIME_PER_CALL, "rds-auto", 1.5, "udp"));
+    }
+
+    private static Group others() {
+        return new Group(
+                "others",
+                "Other traffic",
+                new Row("remote-1m", "1 MiB remote writes", Figure.BANDWIDTH)
                         .run("-writes", new RemoteWrites(), Shape.of(1 << 20), OURS)
                         .run("-stream", FLOOD, Shape.of(1 << 20), OURS)
                         .target("rds-tcp-writes", 0.8, "rds-tcp-stream"),
-                busyRoundTrip(),
-                defaultRoundTrip(),
-                Row.of("new-packets", "A new DatagramPacket for every call", Figure.RATE)
+                new Row("new-packets", "A new DatagramPacket for every call", Figure.RATE)
                         .run("-new", FLOOD, Shape.of(SMALL, Trait.NEW_PACKETS), OURS)
                         .run("-reused", FLOOD, Shape.of(SMALL), OURS)
                         .target("rds-tcp-new", 0.5, "rds-tcp-reused")
@@ -74,10 +151,6 @@ final class Rows {
                 levelWithNetty("fan-in", "100 sockets into one", Shape.of(SMALL).withSockets(100, 1)),
                 paced("paced-10k", "A steady 10,000 a second", 10_000),
                 paced("paced-100k", "A steady 100,000 a second", 100_000),
-                Row.of("burst", "The last of a burst of ten", Figure.MEDIAN, Figure.P99)
-                        .run(new Bursts(10), Shape.of(SMALL), RDS_TCP, RDS_SHM, UDP)
-                        .target("rds-tcp", 6, "udp")
-                        .target("rds-shm", 6, "udp"),
                 tenfold("peers", "10 and 100 peer nodes")
                         .run("-1x", new Flood(true), peers(10), OURS)
                         .run("-10x", new Flood(true), peers(100), OURS),
@@ -86,33 +159,55 @@ final class Rows {
                         .run("-10x", new Backlog(300_000), backlog(), OURS),
                 tls("tls-64", "64-byte stream, mutual TLS", Figure.RATE, SMALL),
                 tls("tls-1k", "1 KiB stream, mutual TLS", Figure.BANDWIDTH, 1 << 10),
-                Row.of("idle", "Two idle nodes", Figure.IDLE_CPU)
+                new Row("idle", "Two idle nodes", Figure.IDLE_CPU)
                         .run(new Idle(), Shape.of(SMALL), OURS)
                         .limit(Figure.IDLE_CPU, "rds-tcp", 1)
                         .limit(Figure.IDLE_CPU, "rds-shm", 1));
     }
 
-    private static Row stream(String name, String title, Figure figure, int bytes) {
-        return Row.of(name, title, figure, Figure.ALLOCATED, Figure.LOST)
+    private static Row steady(String name, String title, Figure figure, int bytes) {
+        return new Row(name, title, figure, Figure.ALLOCATED, Figure.LOST)
+                .inJvmsOf("stream")
                 .run(FLOOD, Shape.of(bytes), OURS)
                 .run(FLOOD, Shape.of(bytes), AERON)
                 .run(FLOOD, Shape.of(bytes), NETTY, JEROMQ, NIO_SPINNING)
                 .run(FLOOD, Shape.of(Math.min(bytes, LARGEST_UDP)), UDP);
     }
 
+    private static Row early(String name, String title, Figure figure, int bytes) {
+        return new Row(name, title, figure)
+                .after(WarmUp.everyRound(1.5))
+                .run(FLOOD, Shape.of(bytes), OURS)
+                .run(FLOOD, Shape.of(bytes), AERON);
+    }
+
+    private static Row besideUdp(String name, String title, Workload workload, double multiple) {
+        return new Row(name, title, Figure.MEDIAN, Figure.P99, Figure.CPU_EACH)
+                .after(WarmUp.once(3))
+                .run(workload, Shape.of(SMALL), RDS_TCP, RDS_SHM, UDP)
+                .target("rds-tcp", multiple, "udp")
+                .target("rds-shm", multiple, "udp");
+    }
+
+    private static Row trickle(String name, String title, int perSecond) {
+        return besideUdp(name, title, new Trickle(perSecond), 1.15)
+                .target(Figure.P99, "rds-tcp", 3, "udp")
+                .target(Figure.P99, "rds-shm", 3, "udp");
+    }
+
     private static Row busyRoundTrip() {
         Shape shape = Shape.of(SMALL, Trait.ROUND_TRIPS, Trait.BUSY_POLL);
-        return Row.of("round-trip-busy", "Round trip, busy polling", Figure.MEDIAN, Figure.P99)
+        return new Row("round-trip-busy", "Round trip, busy polling", Figure.MEDIAN, Figure.P99)
                 .run(new RoundTrips(), shape, OURS)
                 .run(new RoundTrips(), shape, AERON)
                 .run(new RoundTrips(), shape, NETTY, NIO_SPINNING)
                 .target("rds-tcp", 1.2, "nio-spinning")
-                .target("rds-shm", 2, "aeron-ipc");
+                .target("rds-shm", 2.5, "aeron-ipc");
     }
 
     private static Row defaultRoundTrip() {
         Shape shape = Shape.of(SMALL, Trait.ROUND_TRIPS);
-        return Row.of(
+        return new Row(
                         "round-trip-default",
                         "Round trip, defaults",
                         Figure.MEDIAN,
@@ -130,14 +225,16 @@ final class Rows {
     }
 
     private static Row levelWithNetty(String name, String title, Shape shape) {
-        return Row.of(name, title, Figure.RATE)
+        return new Row(name, title, Figure.RATE)
+                .inJvmsOf("sockets")
                 .run(FLOOD, shape, RDS_TCP, RDS_SHM, NETTY)
                 .target("rds-tcp", 1, "netty")
                 .target("rds-shm", 1, "netty");
     }
 
     private static Row paced(String name, String title, int perSecond) {
-        return Row.of(name, title, Figure.MEDIAN, Figure.P99)
+        return new Row(name, title, Figure.MEDIAN, Figure.P99)
+                .inJvmsOf("paced")
                 .run(new Paced(perSecond), Shape.of(SMALL), RDS_TCP, RDS_SHM, NETTY)
                 .target("rds-tcp", 1, "netty")
                 .target("rds-shm", 1, "netty")
@@ -146,7 +243,7 @@ final class Rows {
     }
 
     private static Row tenfold(String name, String title) {
-        return Row.of(name, title, Figure.TIME_PER_DATAGRAM, Figure.MEMORY)
+        return new Row(name, title, Figure.TIME_PER_DATAGRAM, Figure.MEMORY)
                 .target("rds-tcp-10x", 1.5, "rds-tcp-1x")
                 .target("rds-shm-10x", 1.5, "rds-shm-1x")
                 .target(Figure.MEMORY, "rds-tcp-10x", 10, "rds-tcp-1x")
@@ -162,7 +259,8 @@ final class Rows {
     }
 
     private static Row tls(String name, String title, Figure figure, int bytes) {
-        return Row.of(name, title, figure)
+        return new Row(name, title, figure)
+                .inJvmsOf("tls")
                 .run(FLOOD, Shape.of(bytes, Trait.MUTUAL_TLS), RDS_TCP, NETTY)
                 .target("rds-tcp", 1, "netty");
     }

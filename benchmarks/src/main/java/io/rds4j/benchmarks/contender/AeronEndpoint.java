@@ -13,6 +13,7 @@ import io.aeron.logbuffer.FrameDescriptor;
 import io.aeron.logbuffer.Header;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -56,7 +57,7 @@ final class AeronEndpoint implements Endpoint, FragmentHandler {
     AeronEndpoint(Shape shape, boolean sender, boolean ipc, boolean invoker, Path scratch) {
         this.sender = sender;
         this.ipc = ipc;
-        directory = scratch.resolve("aeron-" + ProcessHandle.current().pid()).toString();
+        directory = scratch.resolve("aeron-" + UUID.randomUUID()).toString();
         inbox = new byte[shape.bytes()];
         boolean backsOff = shape.has(Shape.Trait.ROUND_TRIPS) && !shape.has(Shape.Trait.BUSY_POLL);
         // A caller that spins would starve a driver's thread on a small machine.

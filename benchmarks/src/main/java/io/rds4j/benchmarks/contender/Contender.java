@@ -11,6 +11,7 @@ import java.util.Locale;
 public enum Contender {
     RDS_TCP,
     RDS_SHM,
+    RDS_AUTO,
     RDS_POLL_TCP,
     RDS_POLL_SHM,
     AERON_UDP_INVOKER,
@@ -27,11 +28,19 @@ public enum Contender {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
+    public boolean isAeron() {
+        return name().startsWith("AERON");
+    }
+
+    /** Whether it is rds4j through calls that every release has, so that another build can stand in. */
+    public boolean runsOnAnyBuild() {
+        return name().startsWith("RDS");
+    }
+
+    /** Only settings of the contender's own: the JVM keeps its defaults. */
     public List<String> jvmFlags(Shape shape, Path scratch) throws IOException, InterruptedException {
-        boolean aeron = name().startsWith("AERON");
         var flags = new ArrayList<String>();
-        flags.add("--class-path=" + System.getProperty(aeron ? "benchmarks.aeronClassPath" : "java.class.path"));
-        if (aeron) {
+        if (isAeron()) {
             flags.add("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED");
             flags.add("--add-opens=java.base/sun.nio.ch=ALL-UNNAMED");
             flags.add("-Dagrona.disable.bounds.checks=true");
@@ -40,7 +49,7 @@ public enum Contender {
             flags.add("-Dio.netty.buffer.checkBounds=false");
             flags.add("-Dio.netty.leakDetection.level=disabled");
             flags.add("-Dio.netty.allocator.type=pooled");
-        } else if (name().startsWith("RDS")) {
+        } else if (name().startsWith("RDS") && this != RDS_AUTO) {
             flags.add("-Drds4j.transport=" + (name().endsWith("TCP") ? "tcp" : "shared-memory"));
             if (shape.has(Shape.Trait.BUSY_POLL)) {
                 flags.add("-Drds4j.busyPoll=true");
@@ -59,7 +68,7 @@ public enum Contender {
 
     public Endpoint open(Shape shape, boolean sender, Path scratch) throws IOException, GeneralSecurityException {
         return switch (this) {
-            case RDS_TCP, RDS_SHM -> new RdsEndpoint(shape, sender);
+            case RDS_TCP, RDS_SHM, RDS_AUTO -> new RdsEndpoint(shape, sender);
             case RDS_POLL_TCP, RDS_POLL_SHM -> new RdsPollEndpoint(shape);
             case AERON_UDP_INVOKER, AERON_UDP_SHARED, AERON_IPC_INVOKER, AERON_IPC_SHARED ->
                 new AeronEndpoint(shape, sender, name().contains("IPC"), name().endsWith("INVOKER"), scratch);

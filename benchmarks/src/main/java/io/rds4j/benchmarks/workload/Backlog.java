@@ -22,6 +22,11 @@ public record Backlog(int datagrams) implements Workload {
         return Map.of(Figure.TIME_PER_DATAGRAM, nanosEach, Figure.MEMORY, heldMebibytes);
     }
 
+    @Override
+    public boolean weighsSender() {
+        return true;
+    }
+
     private void pileUp(Traffic traffic) throws IOException {
         for (int i = 0; i < datagrams; i++) {
             traffic.lanes[0].send(Lane.UNTIMED);

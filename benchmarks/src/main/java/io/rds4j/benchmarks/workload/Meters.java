@@ -1,6 +1,5 @@
 package io.rds4j.benchmarks.workload;
 
-import com.sun.management.OperatingSystemMXBean;
 import com.sun.management.ThreadMXBean;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
@@ -12,15 +11,8 @@ import java.util.function.LongSupplier;
 /** What this JVM has used so far. */
 public final class Meters {
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-    private static final OperatingSystemMXBean SYSTEM =
-            (OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
 
     private Meters() {}
-
-    /** Includes the collector and the compilers, but moves in steps of 10 ms. */
-    static long processCpuNanos() {
-        return SYSTEM.getProcessCpuTime();
-    }
 
     /** Tells the CPU time of the Java threads from now on. Thread by thread, or one that ends would subtract its own. */
     static LongSupplier startThreadCpuNanos() {

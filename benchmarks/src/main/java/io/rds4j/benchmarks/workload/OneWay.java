@@ -14,11 +14,6 @@ public interface OneWay extends Workload {
                 traffic.delayNanos.recordValue(System.nanoTime() - stampNanos);
             }
         });
-        return traffic.percentiles();
-    }
-
-    @Override
-    default Workload warmUp() {
-        return new Paced(100_000);
+        return Figure.percentiles(traffic.delayNanos);
     }
 }

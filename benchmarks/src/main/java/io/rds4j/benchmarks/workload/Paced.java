@@ -22,4 +22,9 @@ public record Paced(int perSecond) implements OneWay {
         traffic.finish(Lane.UNTIMED);
         return Map.of();
     }
+
+    @Override
+    public Workload warmUp() {
+        return new Paced(100_000);
+    }
 }

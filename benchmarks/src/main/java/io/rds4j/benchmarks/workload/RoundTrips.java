@@ -15,7 +15,7 @@ public record RoundTrips() implements Workload {
             traffic.delayNanos.recordValue(nowNanos - sentNanos);
         }
         traffic.finish(Lane.UNTIMED);
-        return traffic.percentiles();
+        return Figure.percentiles(traffic.delayNanos);
     }
 
     @Override

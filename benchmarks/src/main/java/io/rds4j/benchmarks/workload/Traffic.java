@@ -3,6 +3,7 @@ package io.rds4j.benchmarks.workload;
 import io.rds4j.benchmarks.contender.Endpoint;
 import io.rds4j.benchmarks.contender.Shape;
 import java.io.IOException;
+import java.security.GeneralSecurityException;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.Map;
@@ -14,7 +15,7 @@ import org.HdrHistogram.Histogram;
  * One JVM's side of a measurement, kept from round to round so that a round allocates next to nothing. A round ends
  * when the receiver has answered the last datagram of every lane with one of its own.
  */
-public final class Traffic {
+public final class Traffic implements Scenario.Player {
     private static final long LONGEST_DELAY_NANOS = TimeUnit.MINUTES.toNanos(10);
     private static final int REPEATS_IF_LOSSY = 4;
     private static final long REPEAT_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
@@ -24,39 +25,47 @@ public final class Traffic {
     final Lane[] lanes;
     final SequenceCheck arrivals;
     final Histogram delayNanos;
+    private final Workload workload;
     private final boolean sender;
     private final long baselineBytes;
 
-    /** The baseline is what {@link Meters#heldBytes} said before the endpoint was opened. */
-    public Traffic(Endpoint endpoint, Shape shape, boolean sender, long baselineBytes) {
-        this.endpoint = endpoint;
-        this.shape = shape;
-        this.sender = sender;
+    Traffic(Workload workload, Scenario.Seat seat) throws IOException, GeneralSecurityException {
+        this.workload = workload;
+        shape = seat.shape();
+        sender = seat.sender();
+        delayNanos = new Histogram(LONGEST_DELAY_NANOS, 3);
+        baselineBytes = sender && workload.weighsSender() ? Meters.heldBytes() : 0;
+        endpoint = seat.contender().open(shape, sender, seat.scratch());
         int forwardLanes = Math.max(shape.routes(), shape.threads());
         lanes = new Lane[sender ? forwardLanes : 1];
-        Arrays.setAll(lanes, i -> new Lane(endpoint, i % shape.routes(), Payload.forLane(i, shape.bytes())));
         arrivals = new SequenceCheck(sender ? 1 : forwardLanes, endpoint.mayLose());
-        delayNanos = new Histogram(LONGEST_DELAY_NANOS, 3);
-        this.baselineBytes = baselineBytes + delayNanos.getEstimatedFootprintInBytes();
     }
 
-    /** Plays this side of one round. Allocation and ack-only frames are totals, not yet per datagram. */
-    public Map<Figure, Double> round(Workload workload, long roundNanos) throws IOException {
+    @Override
+    public String address() {
+        return endpoint.address();
+    }
+
+    @Override
+    public void connect(String peerAddress) throws IOException {
+        endpoint.connect(peerAddress);
+        Arrays.setAll(lanes, i -> new Lane(endpoint, i % shape.routes(), Payload.forLane(i, shape.bytes())));
+    }
+
+    @Override
+    public Map<Figure, Double> play(long roundNanos, boolean warmUp) throws IOException {
+        Workload now = warmUp ? workload.warmUp() : workload;
         arrivals.startRound();
         delayNanos.reset();
         long ackOnlyFrames = endpoint.ackOnlyFramesSent();
-        long cpuNanos = Meters.processCpuNanos();
-        long startNanos = System.nanoTime();
         endpoint.setInRound(true);
         long allocatedBytes = Meters.allocatedBytes();
-        Map<Figure, Double> own = sender ? workload.send(this, roundNanos) : workload.receive(this);
+        Map<Figure, Double> own = sender ? now.send(this, roundNanos) : now.receive(this);
         allocatedBytes = Meters.allocatedBytes() - allocatedBytes;
         endpoint.setInRound(false);
-        double cores = (Meters.processCpuNanos() - cpuNanos) / (double) (System.nanoTime() - startNanos);
 
         var figures = new EnumMap<Figure, Double>(Figure.class);
         figures.putAll(own);
-        figures.put(sender ? Figure.SENDER_CPU : Figure.RECEIVER_CPU, cores);
         figures.put(Figure.ALLOCATED, (double) allocatedBytes);
         figures.put(Figure.ACK_ONLY, (double) (endpoint.ackOnlyFramesSent() - ackOnlyFrames));
         if (!sender) {
@@ -75,6 +84,7 @@ public final class Traffic {
         for (int i = 0; endpoint.mayLose() && i < REPEATS_IF_LOSSY; i++) {
             sleepUntil(System.nanoTime() + REPEAT_NANOS);
             lanes[0].repeat();
+            endpoint.flush();
         }
         while (!arrivals.roundEnded()) {
             endpoint.receive(0, arrivals);
@@ -102,18 +112,12 @@ public final class Traffic {
         }
     }
 
-    Map<Figure, Double> percentiles() {
-        return Map.of(
-                Figure.MEDIAN, delayNanos.getValueAtPercentile(50) / 1e3,
-                Figure.P99, delayNanos.getValueAtPercentile(99) / 1e3);
-    }
-
     /** Forces a collection, so it belongs outside of what is timed. */
     double heldMebibytes() {
         return (Meters.heldBytes() - baselineBytes) / (double) (1 << 20);
     }
 
-    static void sleepUntil(long deadlineNanos) {
+    public static void sleepUntil(long deadlineNanos) {
         for (long leftNanos; (leftNanos = deadlineNanos - System.nanoTime()) > 0; ) {
             LockSupport.parkNanos(leftNanos);
         }
