@@ -25,7 +25,7 @@ record ResultsFile(Path path) {
     private static final String END = "end";
 
     void append(Outcome outcome) throws IOException {
-        // The empty line ends whatever a killed run had begun.
+        // A killed run may have stopped in the middle of a line.
         var lines = new ArrayList<>(List.of("", String.join("\t", ROW, outcome.row().name, outcome.setting())));
         for (Result result : outcome.results()) {
             result.rounds().forEach(round -> lines.add(String.join("\t", ROUND, result.label(), Figure.format(round))));
@@ -42,8 +42,8 @@ record ResultsFile(Path path) {
         var outcomes = new HashMap<String, Outcome>();
         List<String> lines = Files.exists(path) ? Files.readAllLines(path) : List.of();
         for (int start = 0, i = 0; i < lines.size(); i++) {
-            if (lines.get(i).isEmpty()) {
-                start = i + 1;
+            if (lines.get(i).startsWith(ROW)) {
+                start = i;
             } else if (lines.get(i).equals(END)) {
                 try {
                     parse(lines.subList(start, i)).ifPresent(outcome -> outcomes.put(outcome.row().name, outcome));
