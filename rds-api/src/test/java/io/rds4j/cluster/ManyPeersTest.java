@@ -61,7 +61,7 @@ class ManyPeersTest {
                 heapBytes, directBytes, PEERS, cpuPercent);
         assertThat(idleUntil.links()).isEqualTo(PEERS);
         assertThat(idleUntil.frames() - idleFrom.frames()).as("probes").isBetween(PEERS / 2L, PEERS * 10L);
-        assertThat(heapBytes).isLessThan(32 * 1024);
+        assertThat(heapBytes).isLessThan(8_000);
         assertThat(directBytes).as("the pool, which keeps what the calls took").isLessThan(4 * 1024);
         assertThat(cpuPercent).isLessThan(1);
     }

@@ -117,7 +117,7 @@ public final class RingLink implements Link, QueuePair.Completions {
 
     @Override
     public Usage usage() {
-        return new Usage(credits.sendCredits(), sendRing.capacity() - sendRing.freeSlots(), sendRing.capacity());
+        return new Usage(credits.sendCredits(), sendRing.usedSlots(), sendRing.capacity());
     }
 
     @Override
@@ -218,7 +218,7 @@ public final class RingLink implements Link, QueuePair.Completions {
     }
 
     private void addFragments() {
-        long taken = credits.take(Math.min(fragmentsLeft, sendRing.freeSlots()));
+        long taken = credits.take(sendRing.makeRoom(fragmentsLeft));
         for (int left = Credits.frames(taken); left > 0; left--) {
             int length = Math.min(queuePair.frameBytes(), message.header().length() - messagePosition);
             WorkRequest request = addFrame(message, messagePosition, length, left == 1 ? Credits.grant(taken) : 0);

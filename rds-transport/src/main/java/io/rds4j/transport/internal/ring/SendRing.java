@@ -4,42 +4,61 @@ import io.rds4j.cong.internal.Credits;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import java.io.IOException;
-import java.util.Arrays;
+import org.agrona.BitUtil;
 
 /**
  * The work requests of one link. Positions only grow, and are compared by subtraction so that they may wrap. Always:
  * freed ≤ posted ≤ claimed ≤ freed + capacity.
+ *
+ * <p>A full set of requests takes 8 KB, more than all else of an idle peer, so a ring has only as many as it has lately
+ * needed.
  */
 final class SendRing {
     static final int SIGNAL_INTERVAL = 16;
     static final long SLOW_SEND_NANOS = 500_000_000;
+    static final int RESTING_SLOTS = 4;
 
-    private final WorkRequest[] slots;
+    /** A ring that was unused for this long is not worth keeping large. Even an idle link sends a probe now and then. */
+    static final long QUIET_NANOS = 1_000_000_000;
+
+    private final int capacity;
     private final Counters counters;
+    private WorkRequest[] slots = {};
     private long freed;
     private long posted;
     private long claimed;
     private int unsignalledRun;
+    private long completedNanos;
 
     /** A ring of {@code capacity} slots, a power of two. */
     SendRing(int capacity, long startPosition, Counters counters) {
         this.counters = counters;
-        slots = new WorkRequest[capacity];
-        Arrays.setAll(slots, i -> new WorkRequest());
-        for (int i = 0; i < capacity; i++) {
-            slots[i].linkTo(slotAt(i + 1L));
-        }
+        this.capacity = capacity;
         freed = startPosition;
         posted = startPosition;
         claimed = startPosition;
+        resize(Math.min(RESTING_SLOTS, capacity));
     }
 
     int capacity() {
-        return slots.length;
+        return capacity;
     }
 
+    int usedSlots() {
+        return (int) (claimed - freed);
+    }
+
+    /** How many claims are certain to succeed. The last of them may make room for more. */
     int freeSlots() {
-        return slots.length - (int) (claimed - freed);
+        return slots.length - usedSlots();
+    }
+
+    /** Grows if it must and can, and tells how many of {@code wanted} slots are free. */
+    int makeRoom(int wanted) {
+        if (freeSlots() < wanted && slots.length < capacity) {
+            tryResize(Math.min(capacity, BitUtil.findNextPositivePowerOfTwo(usedSlots() + wanted)));
+        }
+        return Math.min(wanted, freeSlots());
     }
 
     boolean isOutstanding(long id) {
@@ -50,6 +69,7 @@ final class SendRing {
     WorkRequest claim(long nowNanos) {
         WorkRequest request = slotAt(claimed);
         request.claim(claimed++, nowNanos);
+        makeRoom(1);
         return request;
     }
 
@@ -96,6 +116,10 @@ final class SendRing {
             counters.increment(Counter.SLOW_SENDS);
         }
         freeUpTo(id + 1);
+        if (nowNanos - completedNanos > QUIET_NANOS && usedSlots() == 0 && slots.length > RESTING_SLOTS) {
+            tryResize(RESTING_SLOTS);
+        }
+        completedNanos = nowNanos;
     }
 
     /** Frees everything. The fabric must be closed first. */
@@ -113,6 +137,25 @@ final class SendRing {
     private void freeUpTo(long end) {
         while (freed != end) {
             slotAt(freed++).free();
+        }
+    }
+
+    private void tryResize(int size) {
+        try {
+            resize(size);
+        } catch (OutOfMemoryError shortage) {
+            // The ring works at any size.
+        }
+    }
+
+    private void resize(int size) {
+        WorkRequest[] resized = new WorkRequest[size];
+        for (int i = 0; i < size; i++) {
+            resized[(int) (freed + i) & (size - 1)] = i < usedSlots() ? slotAt(freed + i) : new WorkRequest();
+        }
+        slots = resized;
+        for (int i = 0; i < size; i++) {
+            slots[i].linkTo(slotAt(i + 1L));
         }
     }
 
