@@ -18,7 +18,6 @@ import io.rds4j.transport.internal.dialect.linux.LinuxDialect;
 import io.rds4j.transport.internal.fabric.DirectMemory;
 import io.rds4j.transport.internal.security.AllowList;
 import io.rds4j.transport.internal.security.Security;
-import io.rds4j.transport.internal.socket.Cleanup;
 import io.rds4j.transport.internal.socket.OpenNode;
 import io.rds4j.transport.internal.socket.Ping;
 import io.rds4j.transport.internal.wire.Packing;
@@ -49,7 +48,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RdsNode implements AutoCloseable {
     private static final ReentrantLock SHARED_LOCK = new ReentrantLock();
-    private static @Nullable RdsNode shared;
+    private static volatile @Nullable RdsNode shared;
 
     private final OpenNode node;
     private final NodeDescription description;
@@ -59,7 +58,7 @@ public final class RdsNode implements AutoCloseable {
         this.description = description;
         node.transport().monitor().describe(description);
         JmxRegistration.begin(node);
-        Cleanup.whenForgotten(this, node::closeInBackground);
+        node.transport().whenForgotten(this, node::closeInBackground);
     }
 
     /**
@@ -69,6 +68,10 @@ public final class RdsNode implements AutoCloseable {
      * @throws IllegalArgumentException if a setting has a wrong value
      */
     public static RdsNode shared() {
+        RdsNode running = shared;
+        if (running != null && !running.node.isClosed()) {
+            return running;
+        }
         SHARED_LOCK.lock();
         try {
             if (shared == null || shared.node.isClosed()) {

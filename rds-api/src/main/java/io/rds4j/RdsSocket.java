@@ -8,7 +8,6 @@ import io.rds4j.internal.LentDatagram;
 import io.rds4j.internal.PublicPeerRegion;
 import io.rds4j.internal.Report;
 import io.rds4j.transport.internal.socket.Addresses;
-import io.rds4j.transport.internal.socket.Cleanup;
 import io.rds4j.transport.internal.socket.SocketErrors;
 import io.rds4j.transport.internal.socket.SocketOptions;
 import io.rds4j.transport.internal.socket.SocketState;
@@ -46,7 +45,12 @@ import org.jspecify.annotations.Nullable;
  * <p>What differs from UDP: {@code send} waits while the destination's backlog is full; {@code close} lingers until
  * what was sent has arrived; port N is TCP port N; and there is no multicast or broadcast.
  *
- * <p>Listeners and futures run one at a time per socket, on a thread of the library's that does no I/O.
+ * <p>Every method may be called from any thread, beside any other. Interrupting a virtual thread that waits in {@code
+ * send(DatagramPacket)} or {@code receive(DatagramPacket)} closes the socket, as the JDK specifies. In the methods that
+ * this class adds it throws {@link java.io.InterruptedIOException}, and the socket stays open.
+ *
+ * <p>Listeners and futures run one at a time per socket, on a thread of the library's that does no I/O. {@link
+ * #whenReadable} and {@link #whenWritable} take turns only with each other, so a listener that blocks does not delay them.
  */
 public final class RdsSocket extends DatagramSocket {
     /** Keeps the node from being closed as forgotten while this socket is in use. */
@@ -79,10 +83,10 @@ public final class RdsSocket extends DatagramSocket {
         super(new InertSocketImpl());
         this.node = node;
         state = new SocketState(node.internal());
+        node.internal().transport().whenForgotten(this, state::beginClose);
         if (address != null) {
             state.bind(address);
         }
-        Cleanup.whenForgotten(this, state::beginClose);
     }
 
     static RdsSocket open(RdsNode node, @Nullable SocketAddress address) throws SocketException {
@@ -113,7 +117,7 @@ public final class RdsSocket extends DatagramSocket {
         }
     }
 
-    /** Like {@link #send(ByteBuffer, SocketAddress)}, but returns false instead of waiting for room. */
+    /** Like {@link #send(ByteBuffer, SocketAddress)}, but never waits: it returns false if there is no room. */
     public boolean trySend(ByteBuffer data, SocketAddress to) throws IOException {
         try {
             return state.send(data, to, false);
@@ -161,6 +165,18 @@ public final class RdsSocket extends DatagramSocket {
         } finally {
             Reference.reachabilityFence(this);
         }
+    }
+
+    /**
+     * Sets the listener that wakes an event loop, or removes it if that is null. It runs once when {@link #poll} has a
+     * datagram to lend or an exception to throw, which may be at once, and then not again until a poll has returned less
+     * than its limit. Nothing is allocated for a call. An unbound socket is bound to a free port.
+     *
+     * <p>It runs on whichever thread moved the datagram, with no lock held, and perhaps beside an earlier call. That
+     * thread serves the whole node, so the listener should only wake the thread that polls.
+     */
+    public void onReadable(@Nullable Runnable listener) throws SocketException {
+        state.onReadable(listener);
     }
 
     /** Completes when there is a datagram to receive, and fails if the socket closes first. */
@@ -232,7 +248,7 @@ public final class RdsSocket extends DatagramSocket {
         state.close();
     }
 
-    /** Like {@link #close}, without the wait. The future completes after the last report. */
+    /** Like {@link #close}, without the linger: the port is free when it returns. The future completes after the last report. */
     public CompletableFuture<Void> closeAsync() {
         return state.closeAsync();
     }

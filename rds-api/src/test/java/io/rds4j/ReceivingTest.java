@@ -178,7 +178,7 @@ class ReceivingTest {
         Nodes.send(sender, to, "x");
 
         Await.until("the future", noted::isDone);
-        assertThat(thread).hasValue("rds4j-callbacks");
+        assertThat(thread).hasValue("rds4j-worker");
         Nodes.receive(receiver);
         CompletableFuture<Void> never = receiver.whenReadable();
         receiver.close();

@@ -56,7 +56,7 @@ final class Churn {
         long heapBytes = Usage.liveHeapBytes();
         // The threads for callbacks come with a burst of them, and go a few seconds later.
         int threads = Usage.threadsNamed("").size()
-                - Usage.threadsNamed("rds4j-callbacks").size();
+                - Usage.threadsNamed("rds4j-worker").size();
         return List.of((long) threads, Usage.descriptors(), Usage.directBytes(), Usage.mappedBytes(), heapBytes);
     }
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.rds4j.RdsSocket;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
@@ -57,6 +58,8 @@ final class InterruptibleWaits {
                 if (leftNanos <= 0 || !await(socket.whenReadable(), leftNanos)) {
                     throw e;
                 }
+            } catch (InterruptedIOException virtualThread) {
+                checkUndisturbed();
             }
         }
     }

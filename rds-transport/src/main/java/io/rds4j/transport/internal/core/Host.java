@@ -11,6 +11,11 @@ public interface Host {
     /** Has the engine run soon, because a {@link Signal} was raised. Any thread may call this. */
     void wake();
 
+    /** Whether the calling thread may touch the engine, for assertions. A host with one thread need not say. */
+    default boolean isEngineThread() {
+        return true;
+    }
+
     /** Records an event that an operator may want to know of. */
     void log(Level level, String message);
 

@@ -271,7 +271,7 @@ public final class SendQueue {
             seal();
         }
         Outcome obstacle = obstacle(length);
-        if (obstacle != null) {
+        if (obstacle != null || open != null) { // The limit may have risen since the caller read it.
             return obstacle;
         }
         int neededBytes = Packing.PREFIX_BYTES + length;

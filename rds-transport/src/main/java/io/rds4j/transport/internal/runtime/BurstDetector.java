@@ -49,13 +49,17 @@ final class BurstDetector {
         streamUntilNanos = LONG_AGO;
     }
 
-    /** The node's thread has transmitted what senders had left to it. */
-    void onFlushed(long startNanos, long endNanos, long datagrams, long bytes) {
+    /** The node's thread has transmitted what senders had left to it. Returns whether more is likely to follow. */
+    boolean onFlushed(long startNanos, long endNanos, long datagrams, long bytes) {
         boolean stream = bytes >= STREAM_BYTES;
         napNanos = stream ? Math.min(2 * napNanos, MAX_NAP_NANOS) : NAP_NANOS;
         boolean unbroken = startNanos - lastFlushNanos <= burstNanos(datagrams, bytes);
         streamUntilNanos = stream && unbroken ? endNanos + STREAM_NANOS : LONG_AGO;
         lastFlushNanos = startNanos;
+        if (datagrams > 1 || stream) {
+            onSend(startNanos);
+        }
+        return datagrams > 1 || stream;
     }
 
     /** How long the node's thread stays away after a flush. */

@@ -1,46 +1,38 @@
 package io.rds4j.transport.internal.runtime;
 
 import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** Runs application code one task at a time and in order, on a borrowed thread and with no lock held. Thread-safe. */
+/**
+ * Runs application code one task at a time and in order, on a worker and with no lock held. Each queue takes one thread
+ * at most, so that one socket's blocked listener holds up no other's. Thread-safe.
+ */
 public final class Callbacks implements Executor {
-    private static final long THREAD_KEEP_ALIVE_SECONDS = 5;
-
-    /** Each queue takes one thread at most, so that one socket's blocked listener holds up no other's. */
-    private static final Executor THREADS = new ThreadPoolExecutor(
-            0,
-            Integer.MAX_VALUE,
-            THREAD_KEEP_ALIVE_SECONDS,
-            TimeUnit.SECONDS,
-            new SynchronousQueue<>(),
-            task -> Threads.newDaemon("rds4j-callbacks", task));
-
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicInteger unfinished = new AtomicInteger();
+    private final Workers.Job job = new Workers.Job(this::runAll);
     private volatile @Nullable Thread runner;
 
+    /** If this throws, the heap or the stack was full and the task will not run. */
     @Override
     public void execute(Runnable task) {
+        StackRoom.require();
         tasks.add(task);
         if (unfinished.getAndIncrement() == 0) {
-            THREADS.execute(this::runAll);
+            job.start();
         }
     }
 
     /** Waits until the tasks so far have run, or the time is up. A task that calls this does not wait for itself. */
     public void drain(long timeoutNanos) {
         if (unfinished.get() > 0 && !isRunningThisThread()) {
-            CompletableFuture<Boolean> reached = new CompletableFuture<>();
-            execute(() -> reached.complete(true));
-            reached.completeOnTimeout(false, timeoutNanos, TimeUnit.NANOSECONDS).join();
+            CountDownLatch reached = new CountDownLatch(1);
+            execute(reached::countDown);
+            Workers.await(reached, timeoutNanos);
         }
     }
 
@@ -50,14 +42,12 @@ public final class Callbacks implements Executor {
     }
 
     private void runAll() {
-        Thread self = Thread.currentThread();
         do {
-            runner = self;
-            try {
-                tasks.remove().run();
-            } catch (RuntimeException | Error thrown) {
-                self.getUncaughtExceptionHandler().uncaughtException(self, thrown);
+            if (!HeapReserve.isAvailable()) {
+                HeapReserve.awaitRecovery();
             }
+            runner = Thread.currentThread();
+            Workers.runContained(tasks.remove());
             runner = null;
         } while (unfinished.decrementAndGet() > 0);
     }

@@ -2,8 +2,9 @@ package io.rds4j.transport.internal.runtime;
 
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.queue.Waiters;
-import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -28,48 +29,45 @@ public final class CallerWait {
         INTERRUPTED
     }
 
-    private final EngineRunner loop;
+    private final EngineRunner runner;
     private final Engine engine;
-    private final Poller poller;
     private final boolean busyPoll;
-    private final ArrayDeque<Sleeper> spareSleepers = new ArrayDeque<>();
 
     /** On a crowded core each yield costs milliseconds, whereas a sleeper that is woken gets the core at once. */
     private volatile long crowdedUntilNanos;
 
-    public CallerWait(EngineRunner loop, Engine engine, Poller poller, boolean busyPoll) {
-        this.loop = loop;
+    public CallerWait(EngineRunner runner, Engine engine, boolean busyPoll) {
+        this.runner = runner;
         this.engine = engine;
-        this.poller = poller;
         this.busyPoll = busyPoll;
     }
 
     /** Waits as a socket does: an interrupt ends the wait of a virtual thread only. The timeout may be "never". */
-    public Outcome awaitTraffic(Awaited awaited, long timeoutNanos, SpinPolicy patience) {
-        long startNanos = loop.nowNanos();
+    public Outcome awaitTraffic(Awaited awaited, long timeoutNanos, SpinPolicy spins) {
+        long startNanos = runner.nowNanos();
         long deadlineNanos = deadline(startNanos, timeoutNanos);
-        boolean virtual = Threads.isVirtual();
-        if (!virtual && (busyPoll || (patience.paysToSpin() && startNanos >= crowdedUntilNanos))) {
+        boolean worthSpinning = spins.paysToSpin() && startNanos >= crowdedUntilNanos && !runner.hasWokenCallers();
+        if ((busyPoll || worthSpinning) && runner.mayEnter()) {
             long untilNanos = busyPoll ? deadlineNanos : Math.min(deadlineNanos, startNanos + SpinPolicy.SPIN_NANOS);
             boolean paid = spin(awaited, startNanos, untilNanos);
-            patience.onSpinEnded(paid);
+            spins.onSpinEnded(paid);
             if (paid) {
                 return Outcome.READY;
             }
         }
-        Outcome outcome = sleep(awaited, deadlineNanos, virtual);
-        patience.onSlept(loop.nowNanos() - startNanos);
+        Outcome outcome = sleep(awaited, deadlineNanos, Threads.isVirtual());
+        spins.onSlept(runner.nowNanos() - startNanos);
         return outcome;
     }
 
     /** Waits without spinning. */
     public Outcome await(Awaited awaited, long timeoutNanos, boolean interruptible) {
-        return sleep(awaited, deadline(loop.nowNanos(), timeoutNanos), interruptible);
+        return sleep(awaited, deadline(runner.nowNanos(), timeoutNanos), interruptible);
     }
 
     private boolean spin(Awaited awaited, long startNanos, long untilNanos) {
-        for (long nowNanos = startNanos; nowNanos < untilNanos; nowNanos = loop.nowNanos()) {
-            loop.pollAsCaller(nowNanos);
+        for (long nowNanos = startNanos; nowNanos < untilNanos; nowNanos = runner.nowNanos()) {
+            runner.poll(nowNanos, awaited);
             if (awaited.isReady()) {
                 return true;
             }
@@ -82,9 +80,9 @@ public final class CallerWait {
 
     @SuppressWarnings("ThreadPriorityCheck") // Without the yield, a peer on our core waits until we give up.
     private void offerCore() {
-        long beforeNanos = loop.nowNanos();
+        long beforeNanos = runner.nowNanos();
         Thread.yield();
-        long afterNanos = loop.nowNanos();
+        long afterNanos = runner.nowNanos();
         long lostNanos = afterNanos - beforeNanos;
         if (lostNanos > CROWDED_YIELD_NANOS) {
             crowdedUntilNanos = afterNanos + Math.min(CROWDED_PAUSE_FACTOR * lostNanos, MAX_CROWDED_PAUSE_NANOS);
@@ -92,91 +90,118 @@ public final class CallerWait {
     }
 
     private Outcome sleep(Awaited awaited, long deadlineNanos, boolean interruptible) {
+        StackRoom.require();
         boolean interrupted = false;
-        loop.enter();
-        Sleeper sleeper = spareSleepers.isEmpty() ? new Sleeper() : spareSleepers.removeLast();
         try {
             while (true) {
-                engine.flush();
-                if (awaited.isReady()) {
-                    return Outcome.READY;
-                }
                 interrupted |= Thread.interrupted(); // Neither a selector nor a park sleeps while it is set.
-                long leftNanos = deadlineNanos - engine.timers().nowNanos();
-                if (interrupted && interruptible) {
-                    return Outcome.INTERRUPTED;
+                long leftNanos = interrupted && interruptible ? 0 : deadlineNanos - runner.nowNanos();
+                if (lookOrSleep(awaited, leftNanos)) {
+                    return Outcome.READY;
                 } else if (leftNanos <= 0) {
-                    return Outcome.TIMED_OUT;
+                    return interrupted && interruptible ? Outcome.INTERRUPTED : Outcome.TIMED_OUT;
                 }
-                sleeper.sleep(awaited.waiters(), leftNanos);
             }
         } finally {
-            spareSleepers.add(sleeper);
-            loop.leave();
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
         }
     }
 
+    /** Returns true if the wait is known to be over. */
+    private boolean lookOrSleep(Awaited awaited, long nanos) {
+        if (!awaited.needsEngine() && awaited.isReady()) {
+            return true;
+        } else if (nanos <= 0) {
+            return awaited.needsEngine() && runner.call(awaited::isReady);
+        } else if (!HeapReserve.isAvailable()) {
+            LockSupport.parkNanos(Math.min(nanos, HeapReserve.RETRY_NANOS));
+            return false;
+        }
+        if (!runner.hasWokenCallers() && runner.canWatch() && runner.mayEnter()) {
+            runner.enter();
+            try {
+                if (runner.tryWatch(awaited, nanos)) {
+                    return awaited.isReady();
+                }
+            } finally {
+                runner.leave();
+            }
+        }
+        return new Sleeper(awaited).lookOrPark(nanos);
+    }
+
     private static long deadline(long nowNanos, long timeoutNanos) {
         return timeoutNanos >= Timers.NEVER - nowNanos ? Timers.NEVER : nowNanos + timeoutNanos;
     }
 
-    /** One thread's sleep. All of it but the sleep itself happens in the turn, so no wake-up is missed. */
-    private final class Sleeper {
-        private final Runnable waker = this::wake;
-        private final Runnable withdrawal = this::withdraw;
-        private @Nullable Thread thread;
-        private volatile @Nullable Waiters registeredWith;
-        private boolean parked;
-        private boolean virtual;
+    /** One thread's park. As a {@code Runnable} it is the waker, which any thread may run. */
+    private final class Sleeper implements Runnable {
+        private final Thread thread = Thread.currentThread();
+        private final boolean platform = !Threads.isVirtual();
+        private final Signal unparkLater = runner.newWakeUp(this::unpark);
+        private final AtomicBoolean ended = new AtomicBoolean();
+        private final Awaited awaited;
+        private @Nullable Waiters waiters;
 
-        void sleep(Waiters waiters, long nanos) {
-            thread = Thread.currentThread();
-            virtual = Threads.isVirtual();
-            parked = virtual || !loop.canWatch();
-            registeredWith = waiters;
-            waiters.add(waker);
-            if (!parked) {
-                loop.watch(nanos, withdrawal);
-                return;
-            }
-            loop.onCallerParked();
-            try {
-                loop.leave();
-                if (registeredWith != null) { // Leaving may have napped on a lock, and so used up the unpark.
+        Sleeper(Awaited awaited) {
+            this.awaited = awaited;
+        }
+
+        boolean lookOrPark(long nanos) {
+            boolean ready = awaited.needsEngine() ? runner.call(this::enlist) : enlist();
+            if (!ready) {
+                if (engine.hasSignals() && !runner.hasWokenCallers()) {
+                    runner.flushAsCaller(); // The end of this caller's burst.
+                }
+                runner.beginUnattendedWait();
+                if (!ended.get()) { // It may have napped on a lock since, and so used up the unpark.
                     LockSupport.parkNanos(this, nanos);
                 }
-            } finally {
-                loop.enter();
-                withdraw();
+                runner.endUnattendedWait();
             }
+            if (ended.compareAndSet(false, true)) {
+                if (waiters != null) {
+                    waiters.remove(this);
+                }
+            } else if (platform) {
+                runner.onCallerResumed();
+            }
+            return ready;
         }
 
-        private void wake() {
-            Thread sleeping = thread;
-            end();
-            if (parked) {
-                LockSupport.unpark(sleeping);
+        @Override
+        public void run() {
+            if (platform) {
+                runner.onCallerWoken(); // First, since the thread may resume by itself at any moment.
+            }
+            if (!ended.compareAndSet(false, true)) {
+                if (platform) {
+                    runner.onCallerResumed();
+                }
+            } else if (runner.isInEngine()) {
+                unparkLater.raise();
             } else {
-                poller.wakeWatcher();
+                unpark();
             }
         }
 
-        private void withdraw() {
-            Waiters waiters = registeredWith;
-            if (waiters != null) {
-                waiters.remove(waker);
-                end();
+        /** A platform reader goes first: it needs no carrier, and the latest has the warmest cache. */
+        private boolean enlist() {
+            if (awaited.needsEngine() && awaited.isReady()) {
+                return true;
             }
+            waiters = awaited.waiters();
+            waiters.add(this, platform && !awaited.needsEngine());
+            return !awaited.needsEngine() && awaited.isReady();
         }
 
-        private void end() {
-            registeredWith = null;
-            thread = null;
-            if (parked) {
-                loop.onCallerUnparked(!virtual);
+        private void unpark() {
+            try {
+                LockSupport.unpark(thread);
+            } catch (OutOfMemoryError cannotScheduleVirtualThread) {
+                // The thread's state is now the JDK's to repair: a second unpark would be ignored.
             }
         }
     }

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.runtime;
 
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
@@ -15,8 +16,19 @@ final class EngineLock {
         this.beforeLeaving = beforeLeaving;
     }
 
+    /** Succeeds on a full heap too, where a thread cannot queue. */
     void enter() {
-        lock.lock();
+        try {
+            lock.lock();
+        } catch (OutOfMemoryError shortage) {
+            while (!lock.tryLock()) {
+                LockSupport.parkNanos(BurstDetector.NAP_NANOS);
+            }
+        }
+    }
+
+    boolean isHeld() {
+        return lock.isHeldByCurrentThread();
     }
 
     boolean tryEnter() {

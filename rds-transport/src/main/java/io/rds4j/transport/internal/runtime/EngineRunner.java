@@ -1,58 +1,71 @@
 package io.rds4j.transport.internal.runtime;
 
-import io.rds4j.stats.internal.Counter;
-import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.queue.Signal;
+import io.rds4j.transport.internal.queue.Signals;
+import io.rds4j.transport.internal.queue.Waiters;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which thread runs the engine. Callers do when they can, since a hand-over between threads costs as much as
- * the network. The node's own thread covers for them: it looks in once per tick while they are about, and watches the
- * selector when they are not.
+ * The one way into the engine. Callers run it themselves when they can, since a hand-over between threads costs as much
+ * as the network. The {@link NodeThread} covers for them, and works for those who may not enter: a virtual thread could
+ * lose its carrier while it holds the lock, and a caller short of stack could overflow in the middle of an update.
+ *
+ * <p>Only {@link #run} and {@link #call} throw. What the engine throws in any other work is contained here.
  */
 public final class EngineRunner {
-    private static final long TICK_NANOS = 1_000_000;
-    private static final long CHEAP_SELECT_PERIOD_NANOS = 20_000;
-    private static final long LONG_AGO = Long.MIN_VALUE / 2;
+    // What a pass does besides acting on signals and transmitting.
+    static final int FLUSH = 0;
+    static final int SELECT = 1;
+    static final int POLL = 2;
+    static final int ARM = 4;
 
-    /** What the node's thread is doing. */
-    private enum Rest {
-        AWAKE,
-        /** Between two flushes of a burst: it will be back so soon that it is not worth waking. */
-        NAPPING,
-        /** Callers are polling. */
-        TICKING,
-        /** A caller is the watcher. */
-        PARKED,
-        WATCHING
-    }
+    private static final long CHEAP_SELECT_PERIOD_NANOS = 20_000;
+    private static final MethodHandle PASS = findPass();
+
+    /** Not a constant, so that the compiler builds the engine once, and not into each of its callers. */
+    private MethodHandle opaquePass = PASS;
 
     private final long originNanos = System.nanoTime();
     private final Engine engine;
     private final Timers timers;
     private final Poller poller;
-    private final EngineLock turn = new EngineLock(this::beforeLeaving);
-    private final BurstDetector pace = new BurstDetector();
-    private final Thread thread;
-    private final AtomicReference<Rest> rest = new AtomicReference<>(Rest.AWAKE);
-    private final AtomicLong callerPollNanos = new AtomicLong(LONG_AGO);
-    private final AtomicInteger parkedCallers = new AtomicInteger();
-    private volatile long batchNanos = LONG_AGO;
+    private final Consumer<Throwable> onBroken;
+    private final EngineLock lock = new EngineLock(this::beforeLeaving);
+    private final BurstDetector bursts = new BurstDetector();
+    private final NodeThread nodeThread;
+    private final Signals wakeUps = new Signals();
+    private final Signals listeners = new Signals();
 
-    private volatile boolean stopping;
-    private long restUntilNanos;
+    /** Platform threads that have been woken and have yet to get a core. */
+    private final AtomicInteger wokenCallers = new AtomicInteger();
+
+    private @Nullable Awaited pollingFor;
     private long selectNanos;
 
-    public EngineRunner(Engine engine, Poller poller, String threadName) {
+    /** {@code onBroken} hears, in the engine, of a throw that has left its state unknown. */
+    public EngineRunner(Engine engine, Poller poller, String threadName, Consumer<Throwable> onBroken) {
         this.engine = engine;
         this.poller = poller;
+        this.onBroken = onBroken;
         timers = engine.timers();
-        thread = Threads.newDaemon(threadName, this::runNodeThread);
+        nodeThread = new NodeThread(this, engine, poller, bursts, threadName);
+    }
+
+    public void start() {
+        nodeThread.start();
+    }
+
+    /** Ends the node's thread. Nothing may be left that a caller could wait for. */
+    public void stop() {
+        nodeThread.stop();
     }
 
     /** The engine's clock. */
@@ -60,18 +73,36 @@ public final class EngineRunner {
         return System.nanoTime() - originNanos;
     }
 
-    /** Runs {@code action} in the engine's turn, and transmits whatever is ready afterwards. */
+    /** Whether the calling thread may touch the engine: it holds the lock, or is still building the node. */
+    public boolean isEngineThread() {
+        return lock.isHeld() || !nodeThread.hasStarted();
+    }
+
+    /** Runs {@code action} in the engine, perhaps on another thread, and transmits whatever is ready afterwards. */
     public void run(Runnable action) {
-        enter();
-        try {
+        call(() -> {
             action.run();
-        } finally {
-            leave();
-        }
+            return true;
+        });
     }
 
     /** Like {@link #run}, with a result. */
     public <T> T call(Supplier<T> action) {
+        if (lock.isHeld()) {
+            return action.get();
+        }
+        StackRoom.require();
+        HeapReserve.require();
+        if (!mayEnter() && !nodeThread.hasEnded()) {
+            Errand<T> errand = new Errand<>(action);
+            engine.newSignal(errand).raise();
+            nodeThread.wakeNow();
+            if (nodeThread.hasEnded()) {
+                enter();
+                leave();
+            }
+            return errand.awaitResult();
+        }
         enter();
         try {
             return action.get();
@@ -83,268 +114,267 @@ public final class EngineRunner {
     /** A datagram is among the first of its batch. A lone one leaves at once; in a burst the next is about to follow. */
     public void onEarlyInBatch(int datagramBytes, boolean flowIsBatching) {
         long nowNanos = nowNanos();
-        if (!pace.isLone(nowNanos, datagramBytes, flowIsBatching)) {
-            pace.onSend(nowNanos);
+        if (!bursts.isLone(nowNanos, datagramBytes, flowIsBatching)) {
+            bursts.onSend(nowNanos);
             wake();
-        } else if (turn.enterOrDelegate()) {
-            timers.advanceTo(nowNanos);
-            turn.leave();
-            pace.onSend(nowNanos());
+        } else if (hasWokenCallers()) { // The last of them to run writes once for all.
+            nodeThread.lookInSoon();
         } else {
-            pace.onSend(nowNanos);
+            flushAsCaller();
+            bursts.onSend(nowNanos());
         }
     }
 
     /** A whole batch is waiting. The caller writes it, and collects the acks and credits for the next. */
     public void onBatchFull() {
-        pollAsCaller(nowNanos());
+        if (!mayEnter()) {
+            nodeThread.wakeNow();
+            return;
+        }
+        poll(nowNanos(), null);
         long endNanos = nowNanos();
-        pace.onSend(endNanos);
-        batchNanos = endNanos;
+        bursts.onSend(endNanos);
+        nodeThread.onCallerWroteBatch(endNanos);
     }
 
     /** A caller has found nothing to receive, so its next send is a request or a reply, and not part of a burst. */
     public void expectLoneSend() {
-        pace.expectLoneSend();
+        bursts.expectLoneSend();
     }
 
     /** Moves whatever can be moved without blocking, unless another thread is doing just that. */
     public void pollAsCaller(long nowNanos) {
-        callerPollNanos.lazySet(nowNanos);
-        if (turn.tryEnter()) {
-            try {
-                timers.advanceTo(nowNanos);
-                if (rest.get() == Rest.WATCHING) {
-                    wakeNodeThread(); // Every arrival would wake it for nothing, which doubles a round trip.
-                }
-                work(timers.nowNanos() - selectNanos >= selectPeriodNanos());
-            } finally {
-                turn.leave();
-            }
+        if (mayEnter()) {
+            poll(nowNanos, null);
+        } else {
+            handBack();
         }
     }
 
-    /** Someone will wait without polling, so the selector needs a watcher now and not at the next tick. In the turn. */
+    /** Transmits what is ready, or has another thread do so at once. */
+    public void flushAsCaller() {
+        if (lock.isHeld()) {
+            return; // Leaving does it.
+        } else if (!mayEnter()) {
+            nodeThread.wakeNow();
+        } else if (lock.enterOrDelegate()) {
+            timers.advanceTo(nowNanos());
+            leave();
+        }
+    }
+
+    /** The caller polls no more, so the selector needs a watcher now and not at the next tick. */
     public void handBack() {
-        if (poller.watcher() == null) {
-            callerPollNanos.set(LONG_AGO);
-            batchNanos = LONG_AGO;
-            wakeNodeThread();
+        nodeThread.takeOver();
+    }
+
+    /** Until {@link #endUnattendedWait}, something waits for traffic without polling for it. */
+    public void beginUnattendedWait() {
+        nodeThread.countUnattended(1);
+        if (hasWokenCallers()) {
+            nodeThread.standBy();
+        } else {
+            handBack();
         }
     }
 
-    public void start() {
-        thread.start();
+    public void endUnattendedWait() {
+        nodeThread.countUnattended(-1);
+    }
+
+    /** In the engine: whether the thread that runs it does so to wait for {@code awaited}, and so needs no waking. */
+    public boolean isPollingFor(Awaited awaited) {
+        return pollingFor == awaited;
+    }
+
+    /** A signal that runs {@code action} in the engine. */
+    public Signal newSignal(Runnable action) {
+        return engine.newSignal(action);
+    }
+
+    /** A signal to raise in the engine. Its action runs once the lock is released, and must not throw. */
+    public Signal newSignalAfterUnlock(Runnable action) {
+        return listeners.newSignal(action);
     }
 
     /** Has the engine run soon. Any thread may call this. */
     public void wake() {
-        if (rest.get() != Rest.NAPPING) {
-            wakeNodeThread();
-        }
+        nodeThread.wakeUnlessNapping();
     }
 
-    /** Ends the node's thread. Nothing may be left that a caller could wait for. */
-    public void stop() {
-        run(() -> {
-            stopping = true;
-            poller.wakeWatcher();
-            wakeNodeThread();
-        });
-        Threads.join(thread);
+    boolean mayEnter() {
+        return !Threads.isVirtual() && StackRoom.sufficesForEngine();
     }
 
     void enter() {
-        turn.enter();
+        lock.enter();
         timers.advanceTo(nowNanos());
     }
 
     void leave() {
-        turn.leave();
+        lock.leave();
+        wakeUps.run();
+        if (!listeners.isEmpty()) {
+            if (poller.watcher() == Thread.currentThread()) {
+                poller.wakeUp(); // A listener that closes a socket would wait for this very thread.
+            } else {
+                listeners.run();
+            }
+        }
+    }
+
+    boolean hasListenersToRun() {
+        return !listeners.isEmpty();
+    }
+
+    /** For a caller that {@link #mayEnter}. */
+    void poll(long nowNanos, @Nullable Awaited awaited) {
+        nodeThread.onCallerPolling(nowNanos);
+        if (lock.tryEnter()) {
+            timers.advanceTo(nowNanos);
+            passFor(awaited, nowNanos - selectNanos >= selectPeriodNanos() ? SELECT | POLL : POLL);
+            leave();
+        }
     }
 
     boolean canWatch() {
-        return poller.watcher() == null && !stopping;
+        return poller.watcher() == null && !nodeThread.isStopping();
     }
 
-    /** Sleeps in the selector as a caller, without the turn. {@code onWaking} runs before anything is dispatched. */
-    void watch(long nanos, Runnable onWaking) {
-        long sleepNanos = engine.arm() ? nanos : 0;
+    /** Sleeps in the selector as a caller, unless that is not possible just now. Called in the engine. */
+    boolean tryWatch(Awaited awaited, long nanos) {
+        if (!canWatch() || nodeThread.hasSetback()) {
+            return false;
+        }
+        boolean armed = attempt(ARM);
+        if (awaited.isReady()) {
+            return true;
+        }
+        Waiters waiters = awaited.waiters();
+        waiters.add(poller.waker(), !awaited.needsEngine());
         poller.beginWatch();
-        callerPollNanos.lazySet(timers.nowNanos());
+        nodeThread.noteCaller(timers.nowNanos());
         try {
             leave();
-            poller.sleep(sleepNanos);
+            sleepInSelector(armed ? nanos : 0);
         } finally {
             enter();
-            onWaking.run();
+            waiters.remove(poller.waker());
             poller.endWatch();
         }
         selectNanos = timers.nowNanos();
-        callerPollNanos.lazySet(selectNanos);
-        work(false);
+        nodeThread.noteCaller(selectNanos);
+        passFor(awaited, POLL);
+        return true;
     }
 
-    void onCallerParked() {
-        parkedCallers.incrementAndGet();
-        handBack();
-    }
-
-    /** A platform thread will be back to wait again, and should then find the selector free. */
-    void onCallerUnparked(boolean willPoll) {
-        parkedCallers.decrementAndGet();
-        if (willPoll) {
-            callerPollNanos.lazySet(timers.nowNanos());
+    void sleepInSelector(long nanos) {
+        try {
+            poller.sleep(nanos);
+        } catch (OutOfMemoryError shortage) {
+            nodeThread.onSetback();
         }
+    }
+
+    /** Raised in the engine, it wakes a thread without making everyone wait for the system call. */
+    Signal newWakeUp(Runnable unpark) {
+        return wakeUps.newSignal(unpark);
+    }
+
+    boolean isInEngine() {
+        return lock.isHeld();
+    }
+
+    boolean hasWokenCallers() {
+        return wokenCallers.get() > 0;
+    }
+
+    /** It will be back to wait again, and should then find the selector free. */
+    void onCallerWoken() {
+        wokenCallers.incrementAndGet();
+        nodeThread.noteCaller(nowNanos());
+    }
+
+    void onCallerResumed() {
+        if (wokenCallers.decrementAndGet() == 0 && engine.hasSignals()) {
+            flushAsCaller();
+        }
+    }
+
+    /** Makes a pass, unless the heap is full. Returns true if it has armed every link. */
+    boolean attempt(int steps) {
+        try {
+            if (HeapReserve.isAvailable()) {
+                return (boolean) opaquePass.invokeExact(this, steps);
+            }
+        } catch (Throwable thrown) {
+            contain(thrown);
+        }
+        nodeThread.onSetback();
+        return false;
+    }
+
+    /** A shortage passes. An {@link InternalError} is how the JVM reports, late, that a mapped file was truncated. */
+    void contain(Throwable thrown) {
+        if (thrown instanceof OutOfMemoryError || thrown.getCause() instanceof OutOfMemoryError) {
+            return;
+        }
+        try {
+            if (thrown instanceof InternalError) {
+                engine.host().onInternalError(thrown);
+            } else {
+                onBroken.accept(thrown);
+            }
+        } catch (OutOfMemoryError shortage) {
+            // There is no memory to say it with.
+        }
+    }
+
+    private void passFor(@Nullable Awaited awaited, int steps) {
+        pollingFor = awaited;
+        attempt(steps);
+        pollingFor = null;
+    }
+
+    /** Arrivals come before timers: after a long pause of this process, it is not the peer that was silent. */
+    @SuppressWarnings("UnusedMethod") // Called through the handle.
+    private boolean pass(int steps) {
+        poller.catchUp();
+        engine.flush();
+        if ((steps & SELECT) != 0 && canWatch()) {
+            selectNanos = timers.nowNanos();
+            poller.poll();
+        }
+        if ((steps & POLL) != 0) {
+            engine.poll();
+            engine.runTimers();
+        }
+        return (steps & ARM) != 0 && engine.arm();
     }
 
     /** How often a polling caller asks the selector, about the links that it does not poll itself. */
     private long selectPeriodNanos() {
         if (!engine.hasArmedLinks() && !poller.hasBlockedWriters()) {
-            return TICK_NANOS;
+            return NodeThread.TICK_NANOS;
         }
         return engine.isPollingCheaply() ? CHEAP_SELECT_PERIOD_NANOS : 0;
     }
 
-    /** Arrivals come before timers: after a long pause of this process, it is not the peer that was silent. */
-    private void work(boolean select) {
-        engine.flush();
-        if (select && canWatch()) {
-            selectNanos = timers.nowNanos();
-            poller.poll();
-        }
-        engine.poll();
-        engine.runTimers();
-    }
-
     private void beforeLeaving() {
-        poller.finishReleases();
-        engine.flush();
-        Thread watcher = poller.watcher();
+        attempt(FLUSH);
         // The watcher may be this very thread: the flush can take in a fabric's wake-up after the links were armed.
-        if (watcher != null && engine.hasPolledLinks()) {
+        if (engine.hasPolledLinks()) {
             poller.wakeWatcher();
         }
-        Rest now = rest.get();
-        if ((now == Rest.PARKED && watcher == null)
-                || ((now == Rest.PARKED || now == Rest.WATCHING) && timers.nextDeadlineNanos() < restUntilNanos)) {
-            wakeNodeThread();
-        }
+        nodeThread.wakeIfNeeded();
     }
 
-    private void wakeNodeThread() {
-        if (rest.get() != Rest.AWAKE) {
-            if (rest.getAndSet(Rest.AWAKE) == Rest.WATCHING) {
-                poller.wakeUp();
-            } else {
-                LockSupport.unpark(thread);
-            }
-        }
-    }
-
-    private void runNodeThread() {
-        while (!stopping) {
-            try {
-                Thread.interrupted(); // The flag would turn every sleep into a spin.
-                if (!restWhileCallersWork()) {
-                    takeTurnAndRest();
-                }
-            } catch (RuntimeException | Error error) {
-                engine.host().onInternalError(error);
-                LockSupport.parkNanos(100 * TICK_NANOS);
-            }
-        }
-        run(() -> {
-            if (poller.watcher() == thread) {
-                poller.endWatch();
-            }
-        });
-    }
-
-    /** Stays away from the turn while callers are doing everything anyway: queueing for it would slow them down. */
-    private boolean restWhileCallersWork() {
-        boolean streaming = nowNanos() - batchNanos < TICK_NANOS / 2;
-        if (poller.watcher() == thread || !(streaming || callersPolledWithin(graceNanos() / 4))) {
-            return false;
-        }
-        rest.set(streaming ? Rest.NAPPING : Rest.TICKING);
-        // Looked at after the announcement, so that whoever changes one of them either sees it or is seen.
-        boolean resting = !stopping && callerPollNanos.get() != LONG_AGO && (streaming || !engine.hasSignals());
-        if (resting) {
-            LockSupport.parkNanos(graceNanos());
-        }
-        rest.set(Rest.AWAKE);
-        return resting;
-    }
-
-    private void takeTurnAndRest() {
-        long restNanos;
-        enter();
+    private static MethodHandle findPass() {
         try {
-            restNanos = workAndPlanRest();
-        } finally {
-            leave();
+            return MethodHandles.lookup()
+                    .findVirtual(EngineRunner.class, "pass", MethodType.methodType(boolean.class, int.class));
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("EngineRunner.pass is missing", e);
         }
-        if (poller.watcher() == thread) {
-            poller.sleep(restNanos);
-        } else if (rest.get() != Rest.AWAKE) { // Leaving may have napped on a lock, and so used up the unpark.
-            LockSupport.parkNanos(restNanos);
-        }
-        rest.set(Rest.AWAKE);
-    }
-
-    private long workAndPlanRest() {
-        boolean watched = poller.watcher() == thread;
-        if (watched) {
-            poller.endWatch();
-        }
-        boolean burst = engine.hasSignals();
-        if (burst) {
-            flushBurst();
-        }
-        work(!watched);
-        engine.flush();
-        long untilTimerNanos = timers.nextDeadlineNanos() - timers.nowNanos();
-        if (stopping) {
-            return 0;
-        } else if (burst) {
-            return plan(Rest.NAPPING, parkedCallers.get() > 0 ? BurstDetector.NAP_NANOS : pace.napNanos());
-        } else if (callersPolledWithin(graceNanos())) {
-            return plan(Rest.TICKING, Math.min(graceNanos(), untilTimerNanos));
-        } else if (poller.watcher() != null) {
-            return plan(Rest.PARKED, untilTimerNanos);
-        }
-        boolean armed = engine.arm();
-        poller.beginWatch();
-        return plan(Rest.WATCHING, armed ? untilTimerNanos : 0);
-    }
-
-    private void flushBurst() {
-        Counters counters = engine.counters();
-        long startNanos = timers.nowNanos();
-        long datagramsBefore = counters.get(Counter.DATAGRAMS_SENT);
-        long bytesBefore = counters.get(Counter.BYTES_SENT);
-        pace.onSend(startNanos);
-        engine.flush();
-        pace.onFlushed(
-                startNanos,
-                nowNanos(),
-                counters.get(Counter.DATAGRAMS_SENT) - datagramsBefore,
-                counters.get(Counter.BYTES_SENT) - bytesBefore);
-    }
-
-    private long plan(Rest next, long nanos) {
-        restUntilNanos = timers.nowNanos() + nanos;
-        rest.set(next);
-        return nanos;
-    }
-
-    /** How long the selector may go unwatched after a caller's last poll. Those who are parked depend on it. */
-    private long graceNanos() {
-        return parkedCallers.get() > 0 ? BurstDetector.NAP_NANOS : TICK_NANOS;
-    }
-
-    private boolean callersPolledWithin(long nanos) {
-        return nowNanos() - callerPollNanos.get() < nanos;
     }
 }

@@ -2,12 +2,12 @@ package io.rds4j.transport.internal.runtime;
 
 import io.rds4j.transport.internal.queue.Waiters;
 
-/** Something that happens once, in the turn, and that application threads may wait for. */
+/** Something that happens once, in the engine, and that application threads may wait for. */
 public final class Latch implements Awaited {
     private final Waiters waiters = new Waiters();
     private volatile boolean open;
 
-    /** In the turn. */
+    /** In the engine. */
     public void open() {
         open = true;
         waiters.wakeAll();
@@ -21,5 +21,10 @@ public final class Latch implements Awaited {
     @Override
     public Waiters waiters() {
         return waiters;
+    }
+
+    @Override
+    public boolean needsEngine() {
+        return false;
     }
 }

@@ -20,7 +20,7 @@ public final class Listener implements Poller.Handler {
     private static final int ACCEPTS_PER_PASS = 64;
     private static final long PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** Told in the turn. */
+    /** Told in the engine. */
     public interface Handler {
         /** Takes over a new connection, unless it throws. */
         void onAccepted(SocketChannel channel) throws IOException;

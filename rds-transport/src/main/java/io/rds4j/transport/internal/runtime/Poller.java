@@ -1,12 +1,12 @@
 package io.rds4j.transport.internal.runtime;
 
+import io.rds4j.transport.internal.queue.Line;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -14,11 +14,11 @@ import org.agrona.CloseHelper;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The node's selector. At most one thread, the <em>watcher</em>, sleeps in it, without the turn; everything else here
- * needs the turn.
+ * The node's selector. At most one thread, the <em>watcher</em>, sleeps in it, without the engine's lock;
+ * everything else here needs that lock.
  */
 public final class Poller {
-    /** Told in the engine's turn that its channel is ready. */
+    /** Told in the engine that its channel is ready. */
     public interface Handler {
         void onSelected(int readyOps);
     }
@@ -26,8 +26,9 @@ public final class Poller {
     private final Selector selector;
     private final List<SelectionKey> selected = new ArrayList<>();
     private final Consumer<SelectionKey> collect = selected::add;
-    private final ArrayDeque<Runnable> afterRelease = new ArrayDeque<>();
-    private @Nullable Thread watcher;
+    private final Line<Runnable> afterRelease = new Line<>();
+    private final Runnable waker = this::wakeUp;
+    private volatile @Nullable Thread watcher;
     private int blockedWriters;
 
     public Poller() throws IOException {
@@ -63,7 +64,7 @@ public final class Poller {
         return watcher;
     }
 
-    /** Makes the calling thread the watcher. It must leave the turn, {@link #sleep}, enter, and {@link #endWatch}. */
+    /** Makes the calling thread the watcher. It must leave the engine, {@link #sleep}, enter, and {@link #endWatch}. */
     void beginWatch() {
         watcher = Thread.currentThread();
     }
@@ -83,8 +84,6 @@ public final class Poller {
 
     void endWatch() {
         watcher = null;
-        dispatch();
-        finishReleases();
     }
 
     /** Tells the handlers what is ready now. There must be no watcher. */
@@ -93,14 +92,26 @@ public final class Poller {
         dispatch();
     }
 
-    void finishReleases() {
-        if (watcher == null && !afterRelease.isEmpty()) {
-            int released = afterRelease.size();
-            poll();
-            for (; released > 0; released--) {
-                afterRelease.remove().run();
-            }
+    /** Tells the handlers what the last watcher saw, and frees the ports of closed channels. */
+    void catchUp() {
+        if (watcher != null) {
+            return;
         }
+        if (!selected.isEmpty()) {
+            dispatch();
+        }
+        int released = afterRelease.size();
+        if (released > 0) {
+            poll();
+        }
+        for (; released > 0; released--) {
+            afterRelease.get(0).run(); // It stays first in line if it runs out of heap.
+            afterRelease.poll();
+        }
+    }
+
+    Runnable waker() {
+        return waker;
     }
 
     /** A selector that is asleep does not see changes. */

@@ -3,10 +3,12 @@ package io.rds4j.transport.internal.runtime;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import org.jspecify.annotations.Nullable;
 
-/** The little that we need from threads, on Java 17 and later. */
+/** The little that we need from threads. */
 public final class Threads {
-    private static final MethodHandle IS_VIRTUAL = findIsVirtual();
+    /** Null before Java 21. */
+    private static final @Nullable MethodHandle IS_VIRTUAL = Runtime.version().feature() < 21 ? null : findIsVirtual();
 
     private Threads() {}
 
@@ -21,7 +23,9 @@ public final class Threads {
     /** Whether the calling thread is a virtual one. */
     public static boolean isVirtual() {
         try {
-            return (boolean) IS_VIRTUAL.invokeExact(Thread.currentThread());
+            return IS_VIRTUAL != null && (boolean) IS_VIRTUAL.invokeExact(Thread.currentThread());
+        } catch (Error error) {
+            throw error;
         } catch (Throwable impossible) {
             throw new LinkageError("Thread.isVirtual failed", impossible);
         }
@@ -46,8 +50,8 @@ public final class Threads {
         try {
             return MethodHandles.publicLookup()
                     .findVirtual(Thread.class, "isVirtual", MethodType.methodType(boolean.class));
-        } catch (ReflectiveOperationException beforeJava21) {
-            return MethodHandles.dropArguments(MethodHandles.constant(boolean.class, false), 0, Thread.class);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("Thread.isVirtual is missing", e);
         }
     }
 }

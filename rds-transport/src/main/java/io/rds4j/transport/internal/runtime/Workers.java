@@ -2,8 +2,10 @@ package io.rds4j.transport.internal.runtime;
 
 import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.queue.Signals;
+import io.rds4j.transport.internal.queue.Waiters;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.SynchronousQueue;
@@ -12,7 +14,7 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Runs a node's blocking work and the application's code, on threads that start on demand and that all nodes share.
- * While the process can start no thread a task waits, and the node's own thread tries again. Thread-safe.
+ * While the process can start no thread a task waits, and the nodes' own threads try again. Thread-safe.
  */
 public final class Workers implements Executor {
     private static final long THREAD_KEEP_ALIVE_SECONDS = 5;
@@ -25,8 +27,9 @@ public final class Workers implements Executor {
             new SynchronousQueue<>(),
             task -> Threads.newDaemon("rds4j-worker", task));
 
-    private final Signals unstarted = new Signals();
-    private volatile Runnable onShortage = () -> {};
+    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+    private static final Signals UNSTARTED = new Signals();
+    private static final Waiters SHORTAGE_WAITERS = new Waiters();
 
     /** Runs {@code task} on a thread of its own. If this throws, the heap was full and the task will not run. */
     @Override
@@ -39,21 +42,42 @@ public final class Workers implements Executor {
         return new Lane(maxThreads);
     }
 
-    /** {@code action} must see to it that {@link #retry} is called for as long as {@link #isShort}. */
-    void onShortage(Runnable action) {
-        onShortage = action;
+    /** Waits for a worker to open {@code done}, whatever interrupts come, and also when no node is left to retry. */
+    public static void await(CountDownLatch done, long timeoutNanos) {
+        boolean interrupted = false;
+        long startNanos = System.nanoTime();
+        for (long leftNanos = timeoutNanos;
+                leftNanos > 0;
+                leftNanos = timeoutNanos - (System.nanoTime() - startNanos)) {
+            try {
+                if (done.await(Math.min(leftNanos, RETRY_NANOS), TimeUnit.NANOSECONDS)) {
+                    break;
+                }
+                retry();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
     }
 
-    boolean isShort() {
-        return !unstarted.isEmpty();
+    /** Woken by a shortage. They must then call {@link #retry} for as long as {@link #isShort}. */
+    static Waiters shortageWaiters() {
+        return SHORTAGE_WAITERS;
     }
 
-    void retry() {
-        unstarted.run();
+    static boolean isShort() {
+        return !UNSTARTED.isEmpty();
+    }
+
+    static void retry() {
+        UNSTARTED.run();
     }
 
     /** Whatever a task throws, even a checked exception from another language, ends that task alone. */
-    static void runContained(Runnable task) {
+    public static void runContained(Runnable task) {
         try {
             task.run();
         } catch (Throwable thrown) {
@@ -67,9 +91,9 @@ public final class Workers implements Executor {
     }
 
     /** A task that can be started any number of times, and never fails to start for good. */
-    final class Job {
+    static final class Job {
         private final Runnable task;
-        private final Signal retry = unstarted.newSignal(this::attempt);
+        private final Signal retry = UNSTARTED.newSignal(this::attempt);
 
         Job(Runnable task) {
             this.task = task;
@@ -77,7 +101,7 @@ public final class Workers implements Executor {
 
         void start() {
             if (!attempt()) {
-                onShortage.run();
+                SHORTAGE_WAITERS.wakeAll();
             }
         }
 
@@ -92,7 +116,7 @@ public final class Workers implements Executor {
         }
     }
 
-    private final class Lane implements Executor {
+    private static final class Lane implements Executor {
         private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
         private final Semaphore freeThreads;
 

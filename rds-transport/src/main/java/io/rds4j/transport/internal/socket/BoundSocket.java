@@ -12,7 +12,6 @@ import java.net.InetSocketAddress;
 import java.net.PortUnreachableException;
 import java.net.SocketException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +24,13 @@ final class BoundSocket {
     private final Endpoint endpoint;
     private final SocketReader reader;
     private final SocketWriter writer;
+    private final Callbacks readinessCallbacks = new Callbacks();
+    private final Latch portFreed = new Latch();
     private final Latch finished = new Latch();
     private final CompletableFuture<Void> closeFuture = new CompletableFuture<>();
     private final AtomicReference<@Nullable Failure> pendingError = new AtomicReference<>();
     private @Nullable InetSocketAddress connectedTo;
+    private boolean lingered;
     private volatile boolean closed;
 
     /** In the engine. */
@@ -62,24 +64,26 @@ final class BoundSocket {
         return reports.callbacks();
     }
 
-    void setLimits(int sendBytes, int receiveBytes) {
-        runner.run(() -> {
-            endpoint.setSendLimitBytes(sendBytes);
-            endpoint.inbox().setLimitBytes(receiveBytes);
-        });
+    /** Apart from the reports, whose listener may block. */
+    Callbacks readinessCallbacks() {
+        return readinessCallbacks;
     }
 
-    /** Hears only {@code peer} from now on, or everyone if that is null. */
+    /** In the engine. */
+    void setLimits(int sendBytes, int receiveBytes) {
+        endpoint.setSendLimitBytes(sendBytes);
+        endpoint.inbox().setLimitBytes(receiveBytes);
+    }
+
+    /** In the engine. Hears only {@code peer} from now on, or everyone if that is null. */
     void connect(@Nullable InetSocketAddress peer) {
-        runner.run(() -> {
-            connectedTo = peer;
-            pendingError.set(null);
-            if (peer != null) {
-                endpoint.inbox().connect(peer);
-            } else {
-                endpoint.inbox().disconnect();
-            }
-        });
+        connectedTo = peer;
+        pendingError.set(null);
+        if (peer != null) {
+            endpoint.inbox().connect(peer);
+        } else {
+            endpoint.inbox().disconnect();
+        }
     }
 
     boolean hasPendingError() {
@@ -100,14 +104,14 @@ final class BoundSocket {
 
     void checkOpen() throws SocketException {
         if (closed) {
-            throw SocketErrors.closed();
+            throw node.socketClosed();
         }
     }
 
-    /** As with the JDK's sockets, interrupting a virtual thread that waits on this one closes it. */
-    SocketException closeForInterrupt() {
-        beginClose();
-        return new SocketException("Closed by interrupt");
+    /** The exception that a future fails with, if the socket is closed. */
+    @Nullable
+    SocketException closedError() {
+        return closed ? node.socketClosed() : null;
     }
 
     /** Completes after the last report. */
@@ -118,17 +122,24 @@ final class BoundSocket {
     void beginClose() {
         runner.run(() -> {
             if (!closed) {
-                closed = true;
-                AtomicInteger stepsLeft = new AtomicInteger(2);
-                Runnable onStep = () -> {
-                    if (stepsLeft.decrementAndGet() == 0) {
-                        finish();
-                    }
+                Runnable onPortFreed = () -> {
+                    portFreed.open();
+                    finishIfDone();
                 };
-                binding.close(onStep);
-                endpoint.close(node.lingerNanos(), onStep);
+                Runnable onLingered = () -> {
+                    lingered = true;
+                    finishIfDone();
+                };
+                closed = true;
+                binding.close(onPortFreed);
+                endpoint.close(node.lingerNanos(), onLingered);
             }
         });
+    }
+
+    /** This takes one pass of the selector, and never depends on a peer. */
+    void awaitPortFreed() {
+        node.transport().waits().await(portFreed, Timers.NEVER, false);
     }
 
     void awaitClosed() {
@@ -138,26 +149,28 @@ final class BoundSocket {
 
     /** Starts to wait for what has been sent, as a close would, but stays open. */
     Latch beginLinger() {
-        Latch lingered = new Latch();
+        Latch over = new Latch();
         runner.run(() -> {
             if (!closed) {
-                endpoint.linger(node.lingerNanos(), lingered::open);
+                endpoint.linger(node.lingerNanos(), over::open);
             } else if (finished.isReady()) {
-                lingered.open();
+                over.open();
             } else {
-                finished.waiters().add(lingered::open);
+                finished.waiters().add(over::open);
             }
         });
-        return lingered;
+        return over;
     }
 
-    private void finish() {
-        finished.open();
-        // Only after its last report, so that the JVM's exit waits for that too.
-        callbacks().execute(() -> {
-            node.forget(this);
-            closeFuture.complete(null);
-        });
+    private void finishIfDone() {
+        if (lingered && portFreed.isReady()) {
+            // Only after its last report, so that the JVM's exit waits for that too.
+            callbacks().execute(() -> {
+                node.forget(this);
+                closeFuture.complete(null);
+            });
+            finished.open();
+        }
     }
 
     private final class Observer implements Endpoint.Observer {

@@ -1,16 +1,45 @@
 package io.rds4j.transport.internal.socket;
 
-import io.rds4j.transport.internal.runtime.Threads;
-import java.lang.ref.Cleaner;
+import io.rds4j.transport.internal.core.Timers;
+import java.lang.ref.PhantomReference;
+import java.lang.ref.ReferenceQueue;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** Closes what the application has dropped without closing, as the JDK does for its sockets. */
-public final class Cleanup {
-    private static final Cleaner CLEANER = Cleaner.create(task -> Threads.newDaemon("rds4j-cleaner", task));
+/**
+ * Closes what the application has dropped without closing, as the JDK does for its sockets. It lives and ends with its
+ * node, whereas a {@code Cleaner}'s thread would keep the library's class loader alive.
+ */
+final class Cleanup {
+    private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private Cleanup() {}
+    private final ReferenceQueue<Object> forgotten = new ReferenceQueue<>();
+    private final Map<PhantomReference<Object>, Runnable> actions = new ConcurrentHashMap<>();
+    private final Timers.Timer timer;
 
-    /** Runs {@code action}, which must neither block nor refer to {@code owner}, once that is unreachable. */
-    public static void whenForgotten(Object owner, Runnable action) {
-        CLEANER.register(owner, action);
+    /** What a full heap has kept from being closed. */
+    private @Nullable Object due;
+
+    /** In the engine. */
+    Cleanup(Timers timers) {
+        timer = timers.newTimer(this::sweep);
+        timer.armWithin(PERIOD_NANOS);
+    }
+
+    void whenForgotten(Object owner, Runnable action) {
+        actions.put(new PhantomReference<>(owner, forgotten), action);
+    }
+
+    private void sweep() {
+        timer.armWithin(PERIOD_NANOS);
+        for (; due != null || (due = forgotten.poll()) != null; due = null) {
+            Runnable action = actions.get(due);
+            if (action != null) {
+                action.run();
+                actions.remove(due);
+            }
+        }
     }
 }

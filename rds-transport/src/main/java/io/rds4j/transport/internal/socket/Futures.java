@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.socket;
 
+import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.runtime.Awaited;
 import io.rds4j.transport.internal.runtime.Callbacks;
 import io.rds4j.transport.internal.runtime.EngineRunner;
@@ -13,8 +14,8 @@ final class Futures {
     private Futures() {}
 
     /**
-     * Completes on the socket's callback queue once {@code awaited} is ready. If the application cancels it or times it
-     * out first, nothing is left behind.
+     * Completes on {@code callbacks} once {@code awaited} is ready. If the application cancels it or times it out
+     * first, nothing is left behind.
      *
      * @param verdict asked in the engine when it is ready: the exception to fail with, or null
      */
@@ -26,35 +27,66 @@ final class Futures {
             Runnable onAbandoned) {
         CompletableFuture<Void> future = new CompletableFuture<>();
         final class Watch implements Runnable {
+            final Runnable completion = this::complete;
+            final Signal retry = runner.newSignal(this);
+
+            @Nullable
+            IOException failure;
+
             volatile boolean over;
 
+            void begin() {
+                runner.beginUnattendedWait();
+                run();
+            }
+
+            /** It may be woken in the middle of an update, which no throw must break off. */
             @Override
             public void run() {
-                if (!awaited.isReady()) {
+                try {
+                    look();
+                } catch (OutOfMemoryError shortage) {
+                    retry.raise();
+                    runner.wake();
+                }
+            }
+
+            void look() {
+                if (over) {
+                    return;
+                } else if (failure == null && !awaited.isReady()) {
                     awaited.waiters().add(this);
                     return;
                 }
+                failure = failure != null ? failure : verdict.get();
+                callbacks.execute(completion);
                 over = true;
-                IOException failure = verdict.get();
-                callbacks.execute(() -> complete(future, failure));
+                runner.endUnattendedWait();
+            }
+
+            void complete() {
+                if (failure == null) {
+                    future.complete(null);
+                } else {
+                    future.completeExceptionally(failure);
+                }
             }
 
             void withdraw() {
                 if (!over) {
                     runner.run(() -> {
-                        awaited.waiters().remove(this);
-                        onAbandoned.run();
+                        if (!over) {
+                            over = true;
+                            runner.endUnattendedWait();
+                            awaited.waiters().remove(this);
+                            onAbandoned.run();
+                        }
                     });
                 }
             }
         }
         Watch watch = new Watch();
-        runner.run(() -> {
-            watch.run();
-            if (!watch.over) {
-                runner.handBack();
-            }
-        });
+        runner.run(watch::begin);
         afterwards(future, watch::withdraw);
         return future;
     }
@@ -62,13 +94,5 @@ final class Futures {
     /** Runs {@code action} however the future ends. */
     static void afterwards(CompletableFuture<?> future, Runnable action) {
         CompletableFuture<?> unused = future.whenComplete((result, failure) -> action.run());
-    }
-
-    private static void complete(CompletableFuture<Void> future, @Nullable IOException failure) {
-        if (failure == null) {
-            future.complete(null);
-        } else {
-            future.completeExceptionally(failure);
-        }
     }
 }

@@ -22,17 +22,13 @@ public abstract class Loan {
     /** Shows the datagram to the application. */
     protected abstract void use() throws IOException;
 
-    /** Consumes the locked datagram, and unlocks. */
+    /** Consumes the locked datagram. */
     void take(ReceiveQueue inbox, Message locked) {
         message = locked;
         offset = inbox.offset(locked);
         length = inbox.length(locked);
         followsGap = inbox.followsGap(locked);
-        try {
-            inbox.consume(locked, length);
-        } finally {
-            inbox.unlock();
-        }
+        inbox.consume(locked, length);
     }
 
     public ByteBuffer payload() {

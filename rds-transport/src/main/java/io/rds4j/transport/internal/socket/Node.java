@@ -22,6 +22,7 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 
 /** A running engine, with the thread, selector and log around it. */
 public final class Node {
@@ -36,18 +37,26 @@ public final class Node {
     private final Dialect dialect;
     private final NameResolver names;
     private final Monitor monitor;
+    private final Cleanup cleanup;
 
-    /** Starts a node. */
-    Node(Settings settings) throws IOException {
-        engine = new Engine(settings.limits(), new EngineHost(), new Counters(), SystemRandom.INSTANCE);
-        runner = new EngineRunner(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet());
-        waits = new CallerWait(runner, engine, poller, settings.busyPoll());
-        dialect = settings.transport().isLinux()
-                ? new LinuxDialect(engine, poller, settings)
-                : new Rds4jDialect(engine, poller, workers, settings);
-        names = new NameResolver(engine, settings.security().allowList(), workers, dialect);
-        monitor = new Monitor(engine, runner, log, settings.name());
-        runner.start();
+    /** Starts a node. {@code onBroken} hears, in the engine, that it can no longer be trusted. */
+    Node(Settings settings, Consumer<Throwable> onBroken) throws IOException {
+        try {
+            engine = new Engine(settings.limits(), new EngineHost(), new Counters(), SystemRandom.INSTANCE);
+            runner = new EngineRunner(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet(), onBroken);
+            engine.pool().growOn(workers, runner::wake);
+            waits = new CallerWait(runner, engine, settings.busyPoll());
+            dialect = settings.transport().isLinux()
+                    ? new LinuxDialect(engine, poller, settings)
+                    : new Rds4jDialect(engine, poller, workers, settings);
+            names = new NameResolver(engine, settings.security().allowList(), workers, dialect);
+            monitor = new Monitor(engine, runner, log, settings.name());
+            cleanup = new Cleanup(engine.timers());
+            runner.start();
+        } catch (RuntimeException | Error noHeapOrNoThread) {
+            poller.shutDown();
+            throw noHeapOrNoThread;
+        }
     }
 
     /** To be used in the engine. */
@@ -66,6 +75,11 @@ public final class Node {
 
     CallerWait waits() {
         return waits;
+    }
+
+    /** Runs {@code action} in the engine once {@code owner}, to which it must not refer, is unreachable. */
+    public void whenForgotten(Object owner, Runnable action) {
+        cleanup.whenForgotten(owner, action);
     }
 
     public Workers workers() {
@@ -116,8 +130,8 @@ public final class Node {
         runner.run(() -> {
             dropLinks("the node has closed");
             dialect.close();
-            engine.pool().trim();
         });
+        engine.pool().trim();
         poller.shutDown();
         monitor.close();
     }
@@ -140,6 +154,11 @@ public final class Node {
         @Override
         public void wake() {
             runner.wake();
+        }
+
+        @Override
+        public boolean isEngineThread() {
+            return runner == null || runner.isEngineThread();
         }
 
         @Override

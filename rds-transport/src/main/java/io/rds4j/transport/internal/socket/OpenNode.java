@@ -7,9 +7,10 @@ import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.remote.Memory;
-import io.rds4j.transport.internal.runtime.Callbacks;
 import io.rds4j.transport.internal.runtime.Latch;
+import io.rds4j.transport.internal.runtime.StackRoom;
 import io.rds4j.transport.internal.runtime.Threads;
+import io.rds4j.transport.internal.runtime.Workers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -18,6 +19,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -37,21 +39,26 @@ public final class OpenNode {
     private final Thread exitHook = Threads.newDaemon("rds4j-exit", this::drainAtExit);
     private final ReentrantLock closeLock = new ReentrantLock();
     private volatile @Nullable Runnable onStopped;
+    private volatile @Nullable Throwable breakdown;
     private volatile boolean closed;
     private volatile boolean exiting;
 
-    private OpenNode(Node transport, Settings settings, long lingerNanos, long sendTimeoutNanos, ApiErrors errors) {
-        this.transport = transport;
+    /** Guarded by the close lock. A close that a full heap broke off is taken up by the next. */
+    private boolean stopped;
+
+    private OpenNode(Settings settings, long lingerNanos, long sendTimeoutNanos, ApiErrors errors) throws IOException {
         this.errors = errors;
         kind = settings.transport();
         this.lingerNanos = lingerNanos;
         this.sendTimeoutNanos = sendTimeoutNanos;
+        transport = new Node(settings, this::onBroken);
     }
 
     public static OpenNode start(Settings settings, long lingerNanos, long sendTimeoutNanos, ApiErrors errors) {
+        StackRoom.require();
         OpenNode node;
         try {
-            node = new OpenNode(new Node(settings), settings, lingerNanos, sendTimeoutNanos, errors);
+            node = new OpenNode(settings, lingerNanos, sendTimeoutNanos, errors);
         } catch (IOException e) {
             throw new UncheckedIOException("Cannot start an rds4j node: " + e.getMessage(), e);
         }
@@ -73,13 +80,26 @@ public final class OpenNode {
     }
 
     public boolean isClosed() {
-        return closed;
+        return closed || breakdown != null;
     }
 
     public void close() {
+        StackRoom.require();
+        if (Threads.isVirtual()) { // It must not hold a lock that others wait for.
+            CountDownLatch done = new CountDownLatch(1);
+            transport.workers().execute(() -> {
+                try {
+                    close();
+                } finally {
+                    done.countDown();
+                }
+            });
+            Workers.await(done, Timers.NEVER);
+            return;
+        }
         closeLock.lock();
         try {
-            if (!closed) {
+            if (!stopped) {
                 closeOnce();
             }
         } finally {
@@ -89,8 +109,13 @@ public final class OpenNode {
 
     public void closeInBackground() {
         if (!closed) {
-            new Callbacks().execute(this::close);
+            transport.workers().execute(this::close);
         }
+    }
+
+    /** The exception for a call on a closed socket, which tells why if the node has stopped by itself. */
+    SocketException socketClosed() {
+        return explained("Socket closed");
     }
 
     ApiErrors errors() {
@@ -107,31 +132,31 @@ public final class OpenNode {
     }
 
     void checkOpen() throws SocketException {
-        if (closed) {
-            throw new SocketException("The node is closed: build another");
+        if (isClosed()) {
+            throw explained("The node is closed: build another");
         }
     }
 
     long lingerNanos() {
-        return lingerNanos;
+        return breakdown == null ? lingerNanos : 0;
     }
 
     long sendTimeoutNanos() {
         return sendTimeoutNanos;
     }
 
-    BoundSocket bind(InetSocketAddress address, Reports reports) throws SocketException {
-        transport.dialect().checkBindable();
-        return open(() -> {
-            BoundSocket socket = new BoundSocket(this, transport.dialect().bind(address), reports);
-            sockets.add(socket);
-            return socket;
-        });
+    /** In the engine. */
+    BoundSocket bind(InetSocketAddress address, Reports reports) throws IOException {
+        checkOpen();
+        BoundSocket socket = new BoundSocket(this, transport.dialect().bind(address), reports);
+        sockets.add(socket);
+        return socket;
     }
 
     /** An endpoint without a port, for the node's own messages. */
     Endpoint openOwnEndpoint(InetSocketAddress address, Endpoint.Observer observer) throws SocketException {
-        return open(() -> {
+        return inEngine(() -> {
+            checkOpen();
             Endpoint endpoint = transport.engine().bind(address, observer);
             ownEndpoints.add(endpoint);
             return endpoint;
@@ -161,7 +186,11 @@ public final class OpenNode {
 
     /** Our hook may have ended by now, and the JVM halts when the last one does: so a send must see itself through. */
     void lingerAtExit(BoundSocket socket) {
-        awaitLingers(List.of(socket));
+        try {
+            awaitLingers(List.of(socket));
+        } catch (OutOfMemoryError | StackOverflowError shortage) {
+            // The datagram has been accepted, so the send must not throw.
+        }
     }
 
     /** Drains but does not close, so that the application's own shutdown hooks can still send. */
@@ -190,7 +219,8 @@ public final class OpenNode {
         List<BoundSocket> open = List.copyOf(sockets);
         open.forEach(BoundSocket::beginClose);
         open.forEach(BoundSocket::awaitClosed);
-        transport.stop(Math.max(lingerNanos - (transport.runner().nowNanos() - startNanos), MIN_GRACE_NANOS));
+        transport.stop(Math.max(lingerNanos() - (transport.runner().nowNanos() - startNanos), MIN_GRACE_NANOS));
+        stopped = true;
         Runnable action = onStopped;
         if (action != null) {
             action.run();
@@ -203,12 +233,33 @@ public final class OpenNode {
         }
     }
 
-    private <T> T open(Opening<T> opening) throws SocketException {
+    /** The last resort: nothing that the engine would do from here on could be trusted to keep the promises. */
+    private void onBroken(Throwable cause) {
+        if (breakdown == null) {
+            breakdown = cause;
+            closeInBackground();
+            transport
+                    .log()
+                    .logError("Unexpected error in rds4j. The node closes, with its sockets. Please report it", cause);
+        }
+    }
+
+    private SocketException explained(String message) {
+        Throwable cause = breakdown;
+        SocketException closedNow =
+                new SocketException(cause == null ? message : message + ". Its engine threw " + cause);
+        if (cause != null) {
+            closedNow.initCause(cause);
+        }
+        return closedNow;
+    }
+
+    /** Runs {@code operation} in the engine, and throws what it throws. */
+    <T> T inEngine(Operation<T> operation) throws SocketException {
         try {
             return transport.runner().call(() -> {
                 try {
-                    checkOpen();
-                    return opening.open();
+                    return operation.run();
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);
                 }
@@ -218,7 +269,7 @@ public final class OpenNode {
         }
     }
 
-    private interface Opening<T> {
-        T open() throws IOException;
+    interface Operation<T> {
+        T run() throws IOException;
     }
 }

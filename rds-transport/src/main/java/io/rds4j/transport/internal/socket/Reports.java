@@ -4,6 +4,7 @@ import io.rds4j.transport.internal.core.Message;
 import io.rds4j.transport.internal.observe.EventLog;
 import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.runtime.Callbacks;
+import io.rds4j.transport.internal.runtime.HeapReserve;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -42,26 +43,45 @@ public final class Reports {
         Listener told = listener;
         if (told != null) {
             message.retain();
-            callbacks.execute(() -> tell(told, message, failure));
+            try {
+                callbacks.execute(() -> tell(told, message, failure));
+            } catch (OutOfMemoryError shortage) {
+                message.release();
+                throw shortage;
+            }
         } else if (failure != logged) {
-            logged = failure;
             log.logLoss(errors.undelivered(failure).getMessage() + ". RdsSocket.onUndelivered tells which");
+            logged = failure;
         }
     }
 
     private void tell(Listener told, Message message, Failure failure) {
-        List<byte[]> payloads;
-        try {
-            payloads = message.copyDatagrams();
-        } finally {
-            message.release();
-        }
-        for (byte[] payload : payloads) {
+        List<byte[]> payloads = copyDatagrams(message);
+        message.release();
+        for (int i = 0; i < payloads.size(); i++) {
             try {
-                told.onUndelivered(failure, payload);
-            } catch (RuntimeException | Error thrown) {
-                log.logError("An onUndelivered listener threw", thrown);
+                told.onUndelivered(failure, payloads.get(i));
+            } catch (Throwable thrown) { // Other languages throw checked exceptions too.
+                logThrown(thrown);
             }
+        }
+    }
+
+    private static List<byte[]> copyDatagrams(Message message) {
+        while (true) {
+            try {
+                return message.copyDatagrams();
+            } catch (OutOfMemoryError shortage) {
+                HeapReserve.awaitRecovery();
+            }
+        }
+    }
+
+    private void logThrown(Throwable thrown) {
+        try {
+            log.logError("An onUndelivered listener threw", thrown);
+        } catch (OutOfMemoryError shortage) {
+            HeapReserve.awaitRecovery(); // The next report should fare better.
         }
     }
 }

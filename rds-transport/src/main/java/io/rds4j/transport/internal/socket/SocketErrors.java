@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.socket;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.net.DatagramSocket;
 import java.net.SocketException;
 
@@ -18,7 +19,12 @@ public final class SocketErrors {
         return wrapped;
     }
 
-    static SocketException closed() {
-        return new SocketException("Socket closed");
+    /** A virtual thread was interrupted while it waited. The methods that the JDK specifies go on to close the socket. */
+    static final class Interrupted extends InterruptedIOException {
+        private static final long serialVersionUID = 1;
+
+        Interrupted() {
+            super("The wait was interrupted. Nothing was sent or received, and the socket is still open");
+        }
     }
 }

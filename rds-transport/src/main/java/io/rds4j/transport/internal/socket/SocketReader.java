@@ -4,8 +4,6 @@ import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Message;
 import io.rds4j.transport.internal.core.ReceiveQueue;
 import io.rds4j.transport.internal.core.Timers;
-import io.rds4j.transport.internal.queue.Waiters;
-import io.rds4j.transport.internal.runtime.Awaited;
 import io.rds4j.transport.internal.runtime.CallerWait;
 import io.rds4j.transport.internal.runtime.SpinPolicy;
 import java.io.IOException;
@@ -16,31 +14,41 @@ import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The receiving methods of a bound socket. While its inbox has datagrams they do not touch the engine. */
-final class SocketReader implements Awaited {
+final class SocketReader {
     private final BoundSocket socket;
     private final ReceiveQueue inbox;
     private final Node node;
+    private final Readiness readiness;
     private final SpinPolicy spinPolicy = new SpinPolicy();
 
-    /** Guarded by the inbox's read lock. */
     private final PacketCapacities capacities = new PacketCapacities();
+
+    private enum Fill {
+        DONE,
+        NEEDS_DATAGRAM,
+        NEEDS_CAPACITY
+    }
 
     SocketReader(BoundSocket socket, Node node) {
         this.socket = socket;
         this.node = node;
         inbox = socket.endpoint().inbox();
+        readiness = new Readiness(socket, inbox, node.runner());
     }
 
     void receive(DatagramPacket packet, long timeoutNanos) throws IOException {
-        Message message = lockNext(timeoutNanos);
-        try {
-            if (!fill(packet, PacketCapacities.UNKNOWN, message)) {
-                fill(packet, capacities.lookUpCapacity(packet), message);
+        long leftNanos = timeoutNanos;
+        int capacity = PacketCapacities.UNKNOWN;
+        for (Fill fill; (fill = fill(packet, capacity)) != Fill.DONE; ) {
+            if (fill == Fill.NEEDS_CAPACITY) {
+                capacity = capacities.lookUpCapacity(packet);
+            } else {
+                leftNanos = await(leftNanos);
+                capacity = PacketCapacities.UNKNOWN;
             }
-        } finally {
-            inbox.unlock();
         }
     }
 
@@ -62,7 +70,7 @@ final class SocketReader implements Awaited {
             inbox.consume(message, length);
             return source;
         } finally {
-            inbox.unlock();
+            unlock();
         }
     }
 
@@ -80,95 +88,107 @@ final class SocketReader implements Awaited {
             node.runner().expectLoneSend();
             node.runner().pollAsCaller(node.runner().nowNanos());
         }
-        if (limit == 0 || !inbox.isReadable()) {
-            return 0;
+        int lent = 0;
+        if (limit > 0 && inbox.isReadable()) {
+            Loan loan = loans.apply(handler);
+            Message first = inbox.lockNext();
+            lent = first == null ? 0 : lend(first, loan, limit);
         }
-        Loan loan = loans.apply(handler);
-        Message first = inbox.lockNext();
-        return first == null ? 0 : lend(first, loan, limit);
+        if (lent < limit) {
+            readiness.armListener();
+        }
+        return lent;
+    }
+
+    void onReadable(@Nullable Runnable listener) {
+        readiness.setListener(listener);
     }
 
     CompletableFuture<Void> whenReadable() {
         return Futures.of(
-                node.runner(),
-                socket.callbacks(),
-                this,
-                () -> socket.isClosed() ? SocketErrors.closed() : null,
-                () -> {});
-    }
-
-    @Override
-    public boolean isReady() {
-        return inbox.isReadable() || socket.isClosed() || socket.hasPendingError();
-    }
-
-    @Override
-    public Waiters waiters() {
-        return inbox.waiters();
+                node.runner(), socket.readinessCallbacks(), readiness.forFutures(), socket::closedError, () -> {});
     }
 
     /**
-     * Returns false if the capacity is unknown and must be looked up. Taking the packet's monitor is most of the cost,
-     * and the compiler spares its accessors from taking it again only within one method.
+     * The packet's monitor comes before the inbox's lock, because the application may hold it. Taking it is most of the
+     * cost, and the compiler spares the packet's accessors from taking it again only within one method.
      */
     @SuppressWarnings("ReferenceEquality")
-    private boolean fill(DatagramPacket packet, int knownCapacity, Message message) {
-        int length = inbox.length(message);
-        InetSocketAddress source = message.source();
-        int copied;
+    private Fill fill(DatagramPacket packet, int knownCapacity) {
         synchronized (packet) {
-            byte[] data = packet.getData();
-            int offset = packet.getOffset();
-            int visibleLength = packet.getLength();
-            int capacity = knownCapacity != PacketCapacities.UNKNOWN
-                    ? knownCapacity
-                    : capacities.capacityOf(packet, data, offset, visibleLength, length);
-            if (capacity == PacketCapacities.UNKNOWN) {
-                return false;
+            Message message = inbox.lockNext();
+            if (message == null) {
+                return Fill.NEEDS_DATAGRAM;
             }
-            copied = Math.min(length, capacity);
-            if (copied != visibleLength) {
-                capacities.note(packet, data, offset, capacity, copied);
-                packet.setLength(copied);
+            try {
+                int length = inbox.length(message);
+                InetSocketAddress source = message.source();
+                byte[] data = packet.getData();
+                int offset = packet.getOffset();
+                int visibleLength = packet.getLength();
+                int capacity = knownCapacity != PacketCapacities.UNKNOWN
+                        ? knownCapacity
+                        : capacities.capacityOf(packet, data, offset, visibleLength, length);
+                if (capacity == PacketCapacities.UNKNOWN) {
+                    return Fill.NEEDS_CAPACITY;
+                }
+                int copied = Math.min(length, capacity);
+                if (copied != visibleLength) {
+                    capacities.note(packet, data, offset, capacity, copied);
+                    packet.setLength(copied);
+                }
+                if (packet.getAddress() != source.getAddress()) { // Under G1, storing a reference is a fence.
+                    packet.setAddress(source.getAddress());
+                }
+                packet.setPort(source.getPort());
+                message.read(inbox.offset(message), data, offset, copied);
+                inbox.consume(message, length);
+                if (copied < length) {
+                    node.engine().counters().addAtomically(Counter.DATAGRAMS_TRUNCATED, 1);
+                }
+                return Fill.DONE;
+            } finally {
+                unlock();
             }
-            if (packet.getAddress() != source.getAddress()) { // Under G1, storing a reference is a fence.
-                packet.setAddress(source.getAddress());
-            }
-            packet.setPort(source.getPort());
-            message.read(inbox.offset(message), data, offset, copied);
-            inbox.consume(message, length);
         }
-        if (copied < length) {
-            node.engine().counters().addAtomically(Counter.DATAGRAMS_TRUNCATED, 1);
-        }
-        return true;
+    }
+
+    private void unlock() {
+        inbox.unlock();
+        readiness.passOn();
     }
 
     private Message lockNext(long timeoutNanos) throws IOException {
-        Message message = inbox.lockNext();
-        return message != null ? message : awaitNext(timeoutNanos);
+        long leftNanos = timeoutNanos;
+        Message message;
+        while ((message = inbox.lockNext()) == null) {
+            leftNanos = await(leftNanos);
+        }
+        return message;
     }
 
-    private Message awaitNext(long timeoutNanos) throws IOException {
+    /** Returns what is left of the time, in case another reader is quicker. */
+    private long await(long timeoutNanos) throws IOException {
+        socket.checkOpen();
+        socket.throwPendingError();
         long startNanos = timeoutNanos == Timers.NEVER ? 0 : node.runner().nowNanos();
-        for (long leftNanos = timeoutNanos; ; ) {
-            socket.checkOpen();
-            socket.throwPendingError();
-            CallerWait.Outcome outcome = node.waits().awaitTraffic(this, leftNanos, spinPolicy);
-            if (outcome == CallerWait.Outcome.INTERRUPTED) {
-                throw socket.closeForInterrupt();
-            } else if (outcome == CallerWait.Outcome.TIMED_OUT) {
-                throw new SocketTimeoutException("Receive timed out");
-            }
-            node.runner().expectLoneSend();
-            Message message = inbox.lockNext();
-            if (message != null) {
-                return message;
-            }
-            if (timeoutNanos != Timers.NEVER) { // Another reader was quicker.
-                leftNanos = timeoutNanos - (node.runner().nowNanos() - startNanos);
+        CallerWait.Outcome outcome = CallerWait.Outcome.TIMED_OUT;
+        try {
+            outcome = node.waits().awaitTraffic(readiness, timeoutNanos, spinPolicy);
+        } finally {
+            if (outcome != CallerWait.Outcome.READY) {
+                readiness.passOn();
             }
         }
+        if (outcome == CallerWait.Outcome.INTERRUPTED) {
+            throw new SocketErrors.Interrupted();
+        } else if (outcome == CallerWait.Outcome.TIMED_OUT) {
+            throw new SocketTimeoutException("Receive timed out");
+        }
+        node.runner().expectLoneSend();
+        return timeoutNanos == Timers.NEVER
+                ? timeoutNanos
+                : timeoutNanos - (node.runner().nowNanos() - startNanos);
     }
 
     /** Starts with the inbox locked. The handler runs without that lock, on a message that we keep alive for it. */
@@ -178,12 +198,16 @@ final class SocketReader implements Awaited {
         int lent = 0;
         try {
             for (Message message = first; message != null; message = ++lent < limit ? inbox.lockNext() : null) {
-                if (message != held) {
-                    message.retain();
-                    inbox.release(held);
-                    held = message;
+                try {
+                    if (message != held) {
+                        message.retain();
+                        inbox.release(held);
+                        held = message;
+                    }
+                    loan.take(inbox, message);
+                } finally {
+                    unlock();
                 }
-                loan.take(inbox, message);
                 loan.use();
             }
             return lent;

@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.socket;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.runtime.StackRoom;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.InetAddress;
@@ -14,12 +15,11 @@ import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A socket's life as the JDK defines it: unbound, bound, connected, closed. Changes are made under a lock, and
+ * A socket's life as the JDK defines it: unbound, bound, connected, closed. Changes are made in the engine, and
  * the hot paths read volatile fields. It never refers to its {@code RdsSocket}, which may therefore be collected.
  */
 public final class SocketState {
@@ -28,7 +28,6 @@ public final class SocketState {
     private final SocketOptions options = new SocketOptions();
     private final Reports reports;
 
-    private final ReentrantLock lock = new ReentrantLock();
     private volatile @Nullable BoundSocket bound;
     private volatile @Nullable InetSocketAddress remote;
     private volatile boolean closed;
@@ -48,18 +47,16 @@ public final class SocketState {
     }
 
     public void bind(SocketAddress address) throws SocketException {
-        lock.lock();
-        try {
+        node.inEngine(() -> {
             checkOpen();
             if (bound != null) {
                 throw new SocketException("Already bound to " + localAddress() + ": open another socket");
             }
             BoundSocket socket = node.bind(Addresses.local(address), reports);
-            applyBufferSizes(socket);
             bound = socket;
-        } finally {
-            lock.unlock();
-        }
+            applyBufferSizes(socket);
+            return socket;
+        });
     }
 
     public boolean isBound() {
@@ -74,8 +71,7 @@ public final class SocketState {
 
     public void connect(@Nullable SocketAddress address) throws SocketException {
         InetSocketAddress wanted = Addresses.resolved(address);
-        lock.lock();
-        try {
+        node.inEngine(() -> {
             if (!isClosed()) {
                 BoundSocket socket = bindIfUnbound();
                 InetSocketAddress peer =
@@ -83,21 +79,17 @@ public final class SocketState {
                 socket.connect(peer);
                 remote = wanted.getAddress().isAnyLocalAddress() ? peer : wanted;
             }
-        } finally {
-            lock.unlock();
-        }
+            return true;
+        });
     }
 
     public void disconnect() {
-        lock.lock();
-        try {
+        node.transport().runner().run(() -> {
             if (!isClosed() && remote != null) {
                 requireNonNull(bound).connect(null);
                 remote = null;
             }
-        } finally {
-            lock.unlock();
-        }
+        });
     }
 
     public @Nullable InetSocketAddress remoteAddress() {
@@ -126,7 +118,11 @@ public final class SocketState {
             checkOpen();
             throw new IllegalArgumentException("The packet has no address: set one, or connect the socket");
         }
-        send(data, offset, length, address, port, true);
+        try {
+            send(data, offset, length, address, port, true);
+        } catch (SocketErrors.Interrupted e) {
+            throw closeForInterrupt();
+        }
     }
 
     public boolean send(ByteBuffer data, SocketAddress to, boolean wait) throws IOException {
@@ -141,7 +137,11 @@ public final class SocketState {
     }
 
     public void receive(DatagramPacket packet) throws IOException {
-        reader().receive(packet, receiveTimeoutNanos());
+        try {
+            reader().receive(packet, receiveTimeoutNanos());
+        } catch (SocketErrors.Interrupted e) {
+            throw closeForInterrupt();
+        }
     }
 
     public InetSocketAddress receive(ByteBuffer into) throws IOException {
@@ -155,6 +155,10 @@ public final class SocketState {
     /** Asks {@code loans} for the handler's loan only if there is a datagram, so that an empty poll allocates nothing. */
     public <H> int poll(H handler, Function<H, Loan> loans, int limit) throws IOException {
         return reader().poll(handler, loans, limit);
+    }
+
+    public void onReadable(@Nullable Runnable listener) throws SocketException {
+        reader().onReadable(listener);
     }
 
     /** As with the other futures, {@code owner} is kept from being closed as forgotten while someone waits. */
@@ -179,6 +183,7 @@ public final class SocketState {
     }
 
     public long pendingBytes(SocketAddress to) {
+        StackRoom.requireForQueues();
         BoundSocket socket = bound;
         return socket == null ? 0 : socket.writer().pendingBytes(to);
     }
@@ -226,17 +231,15 @@ public final class SocketState {
     }
 
     public <T> void setOption(SocketOption<T> option, T value) throws SocketException {
-        lock.lock();
-        try {
+        node.inEngine(() -> {
             checkOpen();
             options.set(option, value);
             BoundSocket socket = bound;
             if (socket != null) {
                 applyBufferSizes(socket);
             }
-        } finally {
-            lock.unlock();
-        }
+            return true;
+        });
     }
 
     public <T> T option(SocketOption<T> option) throws SocketException {
@@ -251,22 +254,29 @@ public final class SocketState {
 
     /** Closes without waiting. */
     public void beginClose() {
-        lock.lock();
-        try {
-            closed = true;
+        node.transport().runner().run(() -> {
             BoundSocket socket = bound;
             if (socket != null) {
                 socket.beginClose();
             }
-        } finally {
-            lock.unlock();
-        }
+            closed = true;
+        });
     }
 
     public CompletableFuture<Void> closeAsync() {
         beginClose();
         BoundSocket socket = bound;
-        return socket != null ? socket.whenClosed() : CompletableFuture.completedFuture(null);
+        if (socket == null) {
+            return CompletableFuture.completedFuture(null);
+        }
+        socket.awaitPortFreed();
+        return socket.whenClosed();
+    }
+
+    /** As the JDK specifies for its own methods. */
+    private SocketException closeForInterrupt() {
+        CompletableFuture<Void> unused = closeAsync();
+        return new SocketException("Closed by interrupt");
     }
 
     public void close() {
@@ -305,21 +315,20 @@ public final class SocketState {
         return node;
     }
 
+    /** The way to the queues, and so the place to make sure of the stack. */
     BoundSocket bindIfUnbound() throws SocketException {
+        StackRoom.requireForQueues();
         BoundSocket socket = bound;
         return socket != null ? socket : bindAnyPort();
     }
 
     private BoundSocket bindAnyPort() throws SocketException {
-        lock.lock();
-        try {
+        return node.inEngine(() -> {
             if (bound == null) {
                 bind(new InetSocketAddress(0));
             }
             return requireNonNull(bound);
-        } finally {
-            lock.unlock();
-        }
+        });
     }
 
     private void applyBufferSizes(BoundSocket socket) {
@@ -328,7 +337,7 @@ public final class SocketState {
 
     private void checkOpen() throws SocketException {
         if (isClosed()) {
-            throw SocketErrors.closed();
+            throw node.socketClosed();
         }
     }
 }

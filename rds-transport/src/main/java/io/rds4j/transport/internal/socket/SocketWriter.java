@@ -73,7 +73,9 @@ final class SocketWriter {
             watchedSendsLeft--;
             runner.onEarlyInBatch(length, flow.backlog().isBatching());
         }
-        if (node.isExiting()) {
+        if (node.isExiting() && timeoutNanos == 0) {
+            runner.flushAsCaller();
+        } else if (node.isExiting()) {
             node.lingerAtExit(socket);
         }
         return true;
@@ -87,9 +89,9 @@ final class SocketWriter {
         Flow flow = flowTo(destination(to));
         return Futures.of(
                 runner,
-                socket.callbacks(),
+                socket.readinessCallbacks(),
                 Awaited.of(() -> flow.backlog().hasRoom(bytes), flow::roomWaiters),
-                () -> socket.isClosed() ? SocketErrors.closed() : null,
+                socket::closedError,
                 () -> {});
     }
 
@@ -188,7 +190,7 @@ final class SocketWriter {
         CallerWait.Outcome outcome =
                 leftNanos <= 0 ? CallerWait.Outcome.TIMED_OUT : waits.awaitTraffic(room, leftNanos, spinPolicy);
         if (outcome == CallerWait.Outcome.INTERRUPTED) {
-            throw socket.closeForInterrupt();
+            throw new SocketErrors.Interrupted();
         } else if (outcome == CallerWait.Outcome.TIMED_OUT) {
             String holdUp = flow.backlog().pendingBytes() == 0
                     ? "other destinations hold the node's buffers"
@@ -230,7 +232,7 @@ final class SocketWriter {
         if (flow == null || flow.backlog().isClosed()) {
             node.transport().dialect().checkDestination(to);
             flow = runner.call(() -> socket.isClosed() ? Optional.<Flow>empty() : Optional.of(endpoint.flowTo(to)))
-                    .orElseThrow(SocketErrors::closed);
+                    .orElseThrow(node::socketClosed);
         }
         cache.put(to.getAddress(), to.getPort(), flow);
         return flow;

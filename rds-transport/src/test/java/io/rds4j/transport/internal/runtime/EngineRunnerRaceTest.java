@@ -37,7 +37,7 @@ class EngineRunnerRaceTest {
     @BeforeEach
     void startLoop() throws IOException {
         poller = new Poller();
-        loop = new EngineRunner(engine, poller, "node");
+        loop = new EngineRunner(engine, poller, "node", lone::onInternalError);
         ScriptedStream stream = new ScriptedStream() {
             @Override
             public int read(ByteBuffer into) {
@@ -72,7 +72,7 @@ class EngineRunnerRaceTest {
     @Test
     void newsIsPolledWhateverRestItFindsTheThreadIn() throws InterruptedException {
         SplittableRandom random = new SplittableRandom(1);
-        CallerWait blocker = new CallerWait(loop, engine, poller, false);
+        CallerWait blocker = new CallerWait(loop, engine, false);
         for (int round = 0; round < 2_000; round++) {
             switch (random.nextInt(8)) {
                 case 0 -> loop.pollAsCaller(loop.nowNanos());
