@@ -17,7 +17,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a dial to a host name into dials to its addresses, one after the other, which the dialect carries out. */
-public final class NameResolver {
+public class NameResolver {
     /** For each lane. Java has only a look-up that blocks, so it takes this many slow names to hold up another. */
     private static final int THREADS = 32;
 
@@ -32,20 +32,9 @@ public final class NameResolver {
     private final Executor firstLookups;
     private final Executor repeatedLookups;
     private final Dialect dialect;
-    private final NameService service;
     private final Map<String, Lookup> lookups = new HashMap<>();
 
-    /** What {@link InetAddress#getAllByName} does. */
-    interface NameService {
-        InetAddress[] addressesOf(String name) throws UnknownHostException;
-    }
-
     public NameResolver(Engine engine, AllowList allowList, Workers workers, Dialect dialect) {
-        this(engine, allowList, workers, dialect, InetAddress::getAllByName);
-    }
-
-    NameResolver(Engine engine, AllowList allowList, Workers workers, Dialect dialect, NameService service) {
-        this.service = service;
         this.engine = engine;
         this.allowList = allowList;
         this.dialect = dialect;
@@ -68,6 +57,11 @@ public final class NameResolver {
         search.timeout.armWithin(engine.limits().handshakeNanos());
     }
 
+    /** Runs on a worker, and may block. Tests put another name service here. */
+    InetAddress[] addressesOf(String name) throws UnknownHostException {
+        return InetAddress.getAllByName(name);
+    }
+
     /** One question to the name service, shared by all who dial that name meanwhile. */
     private final class Lookup {
         private final String name;
@@ -83,7 +77,7 @@ public final class NameResolver {
         /** Runs on a worker. */
         void askNameService() {
             try {
-                addresses = service.addressesOf(name);
+                addresses = addressesOf(name);
             } catch (Throwable thrown) { // A resolver may be the application's own.
                 failure = thrown;
             }
