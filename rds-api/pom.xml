@@ -61,6 +61,13 @@
       <version>${micrometer.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- A TLS provider that differs from the JDK's wherever SSLEngine allows it to. -->
+    <dependency>
+      <groupId>org.conscrypt</groupId>
+      <artifactId>conscrypt-openjdk-uber</artifactId>
+      <version>2.6.3</version>
+      <scope>test</scope>
+    </dependency>
     <!-- Unmodified UDP libraries, which the drop-in tests run on our socket. -->
     <dependency>
       <groupId>commons-net</groupId>

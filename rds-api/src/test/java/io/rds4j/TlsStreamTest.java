@@ -10,7 +10,9 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Random;
+import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLException;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,11 +22,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 class TlsStreamTest {
     private static final int LARGE_BYTES = 320 * 1024;
 
+    /** More than may come in a row, at the 43 bytes that the JDK takes for each. */
+    private static final int MANY_KEY_UPDATES = 3_200;
+
     private final TlsBuffers shared = new TlsBuffers();
     private PipeEnd writerEnd;
     private PipeEnd readerEnd;
     private Stream writer;
     private Stream reader;
+    private SSLEngine writerEngine;
 
     @AfterEach
     void free() {
@@ -110,6 +116,38 @@ class TlsStreamTest {
         assertThatExceptionOfType(SSLException.class).isThrownBy(() -> reader.read(ByteBuffer.allocate(LARGE_BYTES)));
     }
 
+    @Test
+    void keyUpdatesAddUpToNothingAsLongAsDataComesBetweenThem() throws IOException {
+        connect(1 << 20);
+        ByteBuffer into = ByteBuffer.allocate(LARGE_BYTES);
+
+        for (int i = 0; i < MANY_KEY_UPDATES; i++) {
+            writerEngine.beginHandshake();
+            write(1);
+            assertThat(reader.read(into.clear())).isOne();
+            assertThat(readerEnd.out.position()).as("the answer to the update").isPositive();
+            reader.write(new ByteBuffer[] {ByteBuffer.allocate(1)}, 1);
+            assertThat(writer.read(into.clear())).isOne();
+        }
+    }
+
+    @Test
+    void aPeerThatSendsOnlyKeyUpdatesIsCutOff() throws IOException {
+        connect(1 << 20);
+        ByteBuffer into = ByteBuffer.allocate(LARGE_BYTES);
+
+        assertThatExceptionOfType(SSLException.class)
+                .isThrownBy(() -> {
+                    for (int i = 0; i < MANY_KEY_UPDATES; i++) {
+                        writerEngine.beginHandshake();
+                        writerEngine.wrap(ByteBuffer.allocate(0), writerEnd.out);
+                        reader.read(into);
+                        readerEnd.out.clear();
+                    }
+                })
+                .withMessageContaining("carry no data");
+    }
+
     private void write(int bytes) throws IOException {
         assertThat(writer.write(new ByteBuffer[] {ByteBuffer.allocate(bytes)}, 1))
                 .isEqualTo(bytes);
@@ -126,6 +164,9 @@ class TlsStreamTest {
             writer = writer != null ? writer : step(dialler);
             reader = reader != null ? reader : step(acceptor);
         }
+        writerEngine = assertThat(dialler)
+                .extracting("engine", InstanceOfAssertFactories.type(SSLEngine.class))
+                .actual();
     }
 
     private Stream step(TlsHandshake handshake) throws IOException {

@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.core;
 
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+
 /** For tests of what carries dials out, with no socket or flow behind them. */
 public final class Dials {
     private final LoneEngine host;

@@ -10,19 +10,19 @@ import io.rds4j.transport.internal.core.LoneEngine;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.runtime.Workers;
 import io.rds4j.transport.internal.security.AllowList;
+import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import java.lang.reflect.Proxy;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.List;
-import java.util.Map;
 
 /** The name service and the dialect are both played by the test, so nothing here touches a network. */
 class NameResolverTest {

@@ -82,6 +82,23 @@ class ShmFabricTest {
     }
 
     @Test
+    void aNodeWithEnoughLinksPrefersTcpUntilOneEnds() throws IOException {
+        ShmFabric busy = new ShmFabric(directory, jobs::add);
+        Fabric.Setup last = null;
+        for (int i = 0; i < ShmFabric.ENOUGH_LINKS; i++) {
+            busy.checkBetterThanTcp(carrier.remoteAddress());
+            last = busy.answer(carrier, offer.message());
+        }
+
+        assertThatIOException().isThrownBy(() -> busy.checkBetterThanTcp(carrier.remoteAddress()));
+        last.close();
+        last.close();
+        busy.checkBetterThanTcp(carrier.remoteAddress());
+        busy.answer(carrier, offer.message());
+        assertThatIOException().isThrownBy(() -> busy.checkBetterThanTcp(carrier.remoteAddress()));
+    }
+
+    @Test
     void anOfferCanBeTakenUpOnlyOnce() throws IOException {
         fabric.answer(carrier, offer.message()).close();
 
