@@ -46,7 +46,7 @@ final class ChannelReader {
 
     /** Called once the socket is bound, and again if the channel moves to another loop. */
     void start() throws SocketException {
-        onReadable();
+        socket.onReadable(this::onReadable);
     }
 
     void resume() {
@@ -58,10 +58,6 @@ final class ChannelReader {
 
     void pause() {
         wanted = false;
-    }
-
-    private void arm() {
-        var unused = socket.whenReadable().whenComplete((ready, failure) -> onReadable());
     }
 
     private void onReadable() {
@@ -137,8 +133,6 @@ final class ChannelReader {
         readable = false;
         if (socket.poll(copyToBatch, limit) == limit) {
             readable = true;
-        } else {
-            arm();
         }
     }
 

@@ -8,7 +8,6 @@ import io.rds4j.RdsSocket;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.InetSocketAddress;
-import java.net.SocketException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +29,7 @@ final class Arrivals {
     /** False only while the socket's listener is armed, or the socket is unbound. */
     private volatile boolean mayHaveMore;
 
+    private boolean listening;
     private ByteBuffer held = ByteBuffer.allocate(0);
     private @Nullable InetSocketAddress heldSource;
     private @Nullable IOException heldFailure;
@@ -42,7 +42,7 @@ final class Arrivals {
     }
 
     /** Called once the socket is bound. */
-    void listen() throws SocketException {
+    void onBound() {
         onReadable();
     }
 
@@ -51,8 +51,11 @@ final class Arrivals {
         if (heldSource == null && heldFailure == null && mayHaveMore) {
             mayHaveMore = false;
             try {
+                if (!listening) { // Only for a selector: a listener keeps a forgotten channel from being closed.
+                    socket.onReadable(this::onReadable);
+                    listening = true;
+                }
                 if (socket.poll(hold, 1) == 0) {
-                    var unused = socket.whenReadable().whenComplete((ready, failure) -> onReadable());
                     return false;
                 }
             } catch (IOException e) {

@@ -62,7 +62,7 @@ public final class RdsChannel extends DatagramChannel {
                 throw new AlreadyBoundException();
             }
             socket.bind(address == null ? null : checked(address));
-            arrivals.listen();
+            arrivals.onBound();
             return this;
         } catch (SocketException e) {
             throw closedOr(e);
