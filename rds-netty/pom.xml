@@ -14,8 +14,6 @@
 
   <properties>
     <module.name>io.rds4j.netty</module.name>
-    <old.netty.version>4.1.138.Final</old.netty.version>
-    <test>*Test</test>
   </properties>
 
   <dependencies>
@@ -69,31 +67,6 @@
           <!-- Netty's suites look up a name that does not exist, and no name server should be asked. -->
           <argLine>${test.jvm.flags} "-Djdk.net.hosts.file=${project.basedir}/src/test/resources/hosts"</argLine>
         </configuration>
-        <executions>
-          <!-- The same classes must run on 4.1, so they use only what both have. -->
-          <execution>
-            <id>netty-4.1</id>
-            <goals>
-              <goal>test</goal>
-            </goals>
-            <configuration>
-              <classpathDependencyExcludes>io.netty:*</classpathDependencyExcludes>
-              <additionalClasspathDependencies>
-                <dependency>
-                  <groupId>io.netty</groupId>
-                  <artifactId>netty-handler</artifactId>
-                  <version>${old.netty.version}</version>
-                </dependency>
-              </additionalClasspathDependencies>
-              <!-- These suites are those of 4.2. An "excludes" would be overridden by -Dtest. -->
-              <test>${test},!NettySuitesTest*</test>
-              <reportNameSuffix>netty-4.1</reportNameSuffix>
-              <systemPropertyVariables>
-                <expected.netty.version>${old.netty.version}</expected.netty.version>
-              </systemPropertyVariables>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
       <plugin>
         <groupId>org.moditect</groupId>

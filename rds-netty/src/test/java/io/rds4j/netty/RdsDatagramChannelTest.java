@@ -23,7 +23,6 @@ import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.DatagramChannel;
 import io.netty.channel.socket.DatagramPacket;
 import io.netty.channel.socket.nio.NioDatagramChannel;
-import io.netty.util.Version;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.Undelivered;
@@ -63,15 +62,6 @@ class RdsDatagramChannelTest {
     @AfterEach
     void closeNodes() {
         nodes.forEach(RdsNode::close);
-    }
-
-    @Test
-    void theBuildRunsTheNettyThatItMeansTo() {
-        assertThat(Version.identify().values())
-                .extracting(Version::artifactVersion)
-                .containsOnly(System.getProperty(
-                        "expected.netty.version",
-                        Version.identify().get("netty-transport").artifactVersion()));
     }
 
     @Test

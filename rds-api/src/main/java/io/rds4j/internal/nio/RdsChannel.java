@@ -208,6 +208,7 @@ public final class RdsChannel extends DatagramChannel {
     }
 
     @Override
+    @SuppressWarnings("LockNotBeforeTry") // Nothing runs under the lock.
     protected void implConfigureBlocking(boolean blocking) {
         readLock.lock(); // A receive that blocks must be over before a selector can look.
         readLock.unlock();
