@@ -39,7 +39,7 @@ final class Device {
     private final Map<Slab, Registration> slabs = new ConcurrentHashMap<>();
 
     /** For the engine only. */
-    private final Map<ByteBuffer, Shared> shared = new IdentityHashMap<>();
+    private final IdentityHashMap<ByteBuffer, Shared> shared = new IdentityHashMap<>();
 
     private static final class Shared {
         final CompletableFuture<Registration> registration;
