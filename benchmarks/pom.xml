@@ -19,7 +19,6 @@
     <maven.source.skip>true</maven.source.skip>
     <!-- Yielding in a loop is how the contenders wait at their fastest. -->
     <errorprone.flags>-Xplugin:ErrorProne -Xep:ThreadPriorityCheck:OFF</errorprone.flags>
-    <netty.version>4.2.21.Final</netty.version>
   </properties>
 
   <dependencies>
@@ -32,6 +31,10 @@
     <dependency>
       <groupId>io.rds4j</groupId>
       <artifactId>rds-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-netty</artifactId>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>

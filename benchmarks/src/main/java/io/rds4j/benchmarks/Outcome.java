@@ -48,7 +48,10 @@ record Outcome(Row row, String setting, List<Result> results) {
         return named.stream().max(figure.moreIsBetter() ? byMedian : byMedian.reversed());
     }
 
+    /** Another build may well fail a row, which its table then says. */
     boolean failed() {
-        return results.stream().anyMatch(Result::failed);
+        return results.stream()
+                .anyMatch(result ->
+                        result.failed() && Build.nameIn(result.label()).isEmpty());
     }
 }

@@ -19,7 +19,7 @@ final class Pair {
     private static final List<String> SIDES = List.of(Child.SENDER, Child.RECEIVER);
     private static final int SENDER = 0;
     private static final int RECEIVER = 1;
-    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(30);
+    private static final long GRACE_NANOS = TimeUnit.SECONDS.toNanos(60);
 
     /** Ten thousand peers take a while to start. */
     private static final long SET_UP_NANOS = TimeUnit.MINUTES.toNanos(3);

@@ -6,9 +6,13 @@ import static io.rds4j.benchmarks.contender.Contender.AERON_UDP_INVOKER;
 import static io.rds4j.benchmarks.contender.Contender.AERON_UDP_SHARED;
 import static io.rds4j.benchmarks.contender.Contender.JEROMQ;
 import static io.rds4j.benchmarks.contender.Contender.NETTY;
+import static io.rds4j.benchmarks.contender.Contender.NETTY_NIO_TCP;
+import static io.rds4j.benchmarks.contender.Contender.NETTY_NIO_UDP;
 import static io.rds4j.benchmarks.contender.Contender.NIO_BLOCKING;
 import static io.rds4j.benchmarks.contender.Contender.NIO_SPINNING;
 import static io.rds4j.benchmarks.contender.Contender.RDS_AUTO;
+import static io.rds4j.benchmarks.contender.Contender.RDS_NETTY_SHM;
+import static io.rds4j.benchmarks.contender.Contender.RDS_NETTY_TCP;
 import static io.rds4j.benchmarks.contender.Contender.RDS_POLL_SHM;
 import static io.rds4j.benchmarks.contender.Contender.RDS_POLL_TCP;
 import static io.rds4j.benchmarks.contender.Contender.RDS_SHM;
@@ -20,6 +24,9 @@ import io.rds4j.benchmarks.contender.Shape;
 import io.rds4j.benchmarks.contender.Shape.Trait;
 import io.rds4j.benchmarks.scenario.Callers;
 import io.rds4j.benchmarks.scenario.ColdStart;
+import io.rds4j.benchmarks.scenario.Heartbeat;
+import io.rds4j.benchmarks.scenario.Incast;
+import io.rds4j.benchmarks.scenario.ManyPeers;
 import io.rds4j.benchmarks.workload.Backlog;
 import io.rds4j.benchmarks.workload.Bursts;
 import io.rds4j.benchmarks.workload.Figure;
@@ -40,7 +47,8 @@ final class Rows {
     private static final Workload FLOOD = new Flood(false);
     private static final Contender[] OURS = {RDS_TCP, RDS_SHM};
     private static final Contender[] AERON = {AERON_UDP_INVOKER, AERON_UDP_SHARED, AERON_IPC_INVOKER, AERON_IPC_SHARED};
-    private static final List<Group> GROUPS = List.of(streams(), roundTrips(), everyday(), others());
+    private static final List<Group> GROUPS =
+            List.of(streams(), roundTrips(), everyday(), crowds(), frameworks(), others());
 
     private Rows() {}
 
@@ -130,6 +138,67 @@ final class Rows {
                         .target(Figure.TIME_PER_CALL, "rds-tcp", 1.5, "udp")
                         .target(Figure.TIME_PER_CALL, "rds-shm", 1.5, "udp")
                         .target(Figure.TIME_PER_CALL, "rds-auto", 1.5, "udp"));
+    }
+
+    private static Group crowds() {
+        return new Group(
+                "crowds",
+                "Sharing a node",
+                new Row("incast", "256 peers send 1 MiB each to a slow reader", Figure.WIRE, Figure.SHARES)
+                        .after(WarmUp.once(0))
+                        .run(new Incast(256, 1 << 20), Shape.of(8 << 10), RDS_TCP)
+                        .limit(Figure.WIRE, "rds-tcp", 1.2)
+                        .limit(Figure.SHARES, "rds-tcp", 2),
+                new Row(
+                                "heartbeat",
+                                "A heartbeat beside 16 MiB datagrams, at 100 Mbit/s",
+                                Figure.P90_MILLIS,
+                                Figure.BULK)
+                        .after(WarmUp.once(0))
+                        .run("-bulk-out", new Heartbeat(16 << 20, 1), Shape.of(SMALL), RDS_TCP)
+                        .run("-bulk-back", new Heartbeat(1, 16 << 20), Shape.of(SMALL), RDS_TCP)
+                        .limit(Figure.P90_MILLIS, "rds-tcp-bulk-out", 100)
+                        .limit(Figure.P90_MILLIS, "rds-tcp-bulk-back", 100),
+                new Row(
+                                "many-peers",
+                                "One node with 10, 1,000 and 10,000 peers",
+                                Figure.MEDIAN,
+                                Figure.P99,
+                                Figure.PER_PEER)
+                        .after(WarmUp.once(8))
+                        .run("-10", new ManyPeers(10), Shape.of(SMALL), RDS_TCP)
+                        .run("-1000", new ManyPeers(1_000), Shape.of(SMALL), RDS_TCP)
+                        .run("-10000", new ManyPeers(10_000), Shape.of(SMALL), RDS_TCP)
+                        .target("rds-tcp-10000", 2, "rds-tcp-10")
+                        .limit(Figure.PER_PEER, "rds-tcp-1000", 8)
+                        .limit(Figure.PER_PEER, "rds-tcp-10000", 8));
+    }
+
+    private static Group frameworks() {
+        return new Group(
+                "frameworks",
+                "Netty and JGroups",
+                nettyStream("netty-stream-64", "Netty, 64-byte stream", Figure.RATE, SMALL),
+                nettyStream("netty-stream-1k", "Netty, 1 KiB stream", Figure.BANDWIDTH, 1 << 10),
+                new Row("netty-round-trip", "Netty, round trip", Figure.MEDIAN, Figure.P99, Figure.CPU_EACH)
+                        .run(
+                                new RoundTrips(),
+                                Shape.of(SMALL, Trait.ROUND_TRIPS),
+                                RDS_NETTY_TCP,
+                                RDS_NETTY_SHM,
+                                NETTY_NIO_UDP)
+                        .target("rds-netty-tcp", 2, "netty-nio-udp")
+                        .target("rds-netty-shm", 2, "netty-nio-udp"));
+    }
+
+    private static Row nettyStream(String name, String title, Figure figure, int bytes) {
+        return new Row(name, title, figure, Figure.LOST)
+                .inJvmsOf("netty-stream")
+                .run(FLOOD, Shape.of(bytes), RDS_NETTY_TCP, RDS_NETTY_SHM, NETTY_NIO_UDP, NETTY_NIO_TCP)
+                .target("rds-netty-tcp", 5, "netty-nio-udp")
+                .target("rds-netty-shm", 5, "netty-nio-udp")
+                .target("rds-netty-tcp", 1, "netty-nio-tcp")
+                .target("rds-netty-shm", 1, "netty-nio-tcp");
     }
 
     private static Group others() {

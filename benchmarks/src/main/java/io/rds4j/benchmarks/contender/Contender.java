@@ -6,6 +6,7 @@ import java.security.GeneralSecurityException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 
 /** Every contender: how its JVM is started, and how it opens an end. */
 public enum Contender {
@@ -14,11 +15,15 @@ public enum Contender {
     RDS_AUTO,
     RDS_POLL_TCP,
     RDS_POLL_SHM,
+    RDS_NETTY_TCP,
+    RDS_NETTY_SHM,
     AERON_UDP_INVOKER,
     AERON_UDP_SHARED,
     AERON_IPC_INVOKER,
     AERON_IPC_SHARED,
     NETTY,
+    NETTY_NIO_TCP,
+    NETTY_NIO_UDP,
     JEROMQ,
     UDP,
     NIO_SPINNING,
@@ -34,7 +39,7 @@ public enum Contender {
 
     /** Whether it is rds4j through calls that every release has, so that another build can stand in. */
     public boolean runsOnAnyBuild() {
-        return name().startsWith("RDS");
+        return Set.of(RDS_TCP, RDS_SHM, RDS_AUTO, RDS_POLL_TCP, RDS_POLL_SHM).contains(this);
     }
 
     /** Only settings of the contender's own: the JVM keeps its defaults. */
@@ -44,12 +49,13 @@ public enum Contender {
             flags.add("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED");
             flags.add("--add-opens=java.base/sun.nio.ch=ALL-UNNAMED");
             flags.add("-Dagrona.disable.bounds.checks=true");
-        } else if (this == NETTY) {
+        } else if (name().contains("NETTY")) {
             flags.add("-Dio.netty.buffer.checkAccessible=false");
             flags.add("-Dio.netty.buffer.checkBounds=false");
             flags.add("-Dio.netty.leakDetection.level=disabled");
             flags.add("-Dio.netty.allocator.type=pooled");
-        } else if (name().startsWith("RDS") && this != RDS_AUTO) {
+        }
+        if (name().startsWith("RDS") && this != RDS_AUTO) {
             flags.add("-Drds4j.transport=" + (name().endsWith("TCP") ? "tcp" : "shared-memory"));
             if (shape.has(Shape.Trait.BUSY_POLL)) {
                 flags.add("-Drds4j.busyPoll=true");
@@ -63,7 +69,7 @@ public enum Contender {
 
     /** The thread that opens and uses the end. */
     public Thread newThread(Runnable task) {
-        return this == NETTY ? NettyEndpoint.newThread(task) : new Thread(task);
+        return name().contains("NETTY") ? NettyLoop.newThread(task) : new Thread(task);
     }
 
     public Endpoint open(Shape shape, boolean sender, Path scratch) throws IOException, GeneralSecurityException {
@@ -72,7 +78,8 @@ public enum Contender {
             case RDS_POLL_TCP, RDS_POLL_SHM -> new RdsPollEndpoint(shape);
             case AERON_UDP_INVOKER, AERON_UDP_SHARED, AERON_IPC_INVOKER, AERON_IPC_SHARED ->
                 new AeronEndpoint(shape, sender, name().contains("IPC"), name().endsWith("INVOKER"), scratch);
-            case NETTY -> new NettyEndpoint(shape, sender);
+            case NETTY, NETTY_NIO_TCP -> new NettyEndpoint(shape, sender, this == NETTY);
+            case RDS_NETTY_TCP, RDS_NETTY_SHM, NETTY_NIO_UDP -> new NettyDatagramEndpoint(shape, this == NETTY_NIO_UDP);
             case JEROMQ -> new JeroMqEndpoint(shape, sender);
             case UDP -> new UdpEndpoint(shape);
             case NIO_SPINNING, NIO_BLOCKING -> new NioEndpoint(shape, sender, this == NIO_BLOCKING);

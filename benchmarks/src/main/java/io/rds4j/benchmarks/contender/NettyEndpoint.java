@@ -7,16 +7,15 @@ import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ManualIoEventLoop;
-import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.SocketChannel;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.codec.ByteToMessageDecoder;
 import io.netty.handler.ssl.SslHandler;
-import io.netty.util.concurrent.FastThreadLocalThread;
-import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.GeneralSecurityException;
@@ -29,44 +28,36 @@ import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Netty on native epoll, with a connection per route. The measuring thread is the one event loop, so that no message
+ * Netty on TCP, with a length prefix and a connection per route. The measuring thread is the one event loop, so that no message
  * changes threads unless the row asks for several.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Void promises report to exceptionCaught.
 final class NettyEndpoint implements Endpoint {
-    private static final int WATER_MARK_BYTES = 256 << 10;
-    private static final long UNTIL_READY = 0;
-    private static final long MOMENT_NANOS = 1_000_000;
-
-    private final ManualIoEventLoop loop = new ManualIoEventLoop(Thread.currentThread(), EpollIoHandler.newFactory());
+    private final NettyLoop loop;
+    private final boolean epoll;
     private final List<Channel> channels = new ArrayList<>();
     private final Shape shape;
     private final boolean sender;
-    private final boolean busy;
     private final @Nullable SSLContext tls;
     private final byte[] inbox;
     private final Channel listener;
     private Sink sink = (payload, length) -> {};
-    private @Nullable Throwable failure;
 
-    NettyEndpoint(Shape shape, boolean sender) throws IOException, GeneralSecurityException {
+    NettyEndpoint(Shape shape, boolean sender, boolean epoll) throws IOException, GeneralSecurityException {
         this.shape = shape;
         this.sender = sender;
-        busy = shape.has(Shape.Trait.BUSY_POLL);
+        this.epoll = epoll;
+        loop = new NettyLoop(
+                epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory(), shape.has(Shape.Trait.BUSY_POLL));
         tls = shape.has(Shape.Trait.MUTUAL_TLS) ? TlsStores.context() : null;
         inbox = new byte[shape.bytes()];
         var bound = new ServerBootstrap()
-                .group(loop)
-                .channel(EpollServerSocketChannel.class)
+                .group(loop.events)
+                .channel(epoll ? EpollServerSocketChannel.class : NioServerSocketChannel.class)
                 .childHandler(new Initializer())
                 .bind(LOOPBACK, 0);
-        await(bound);
+        loop.await(bound);
         listener = bound.channel();
-    }
-
-    /** Netty caches buffers only for its own kind of thread. */
-    static Thread newThread(Runnable task) {
-        return new FastThreadLocalThread(task);
     }
 
     @Override
@@ -76,18 +67,20 @@ final class NettyEndpoint implements Endpoint {
 
     @Override
     public void connect(String peerAddress) {
-        var dialler =
-                new Bootstrap().group(loop).channel(EpollSocketChannel.class).handler(new Initializer());
+        var dialler = new Bootstrap()
+                .group(loop.events)
+                .channel(epoll ? EpollSocketChannel.class : NioSocketChannel.class)
+                .handler(new Initializer());
         while (channels.size() < shape.routes()) {
             if (sender) {
-                await(dialler.connect(LOOPBACK, Integer.parseInt(peerAddress)));
+                loop.await(dialler.connect(LOOPBACK, Integer.parseInt(peerAddress)));
             } else {
-                turn(MOMENT_NANOS);
+                loop.turn(NettyLoop.MOMENT_NANOS);
             }
         }
         if (tls != null) {
-            channels.forEach(
-                    channel -> await(channel.pipeline().get(SslHandler.class).handshakeFuture()));
+            channels.forEach(channel ->
+                    loop.await(channel.pipeline().get(SslHandler.class).handshakeFuture()));
         }
     }
 
@@ -106,8 +99,8 @@ final class NettyEndpoint implements Endpoint {
     private void drain(Channel channel) {
         channel.flush();
         while (!channel.isWritable()) {
-            if (loop.inEventLoop()) {
-                turn(UNTIL_READY);
+            if (loop.events.inEventLoop()) {
+                loop.turn(NettyLoop.UNTIL_READY);
             } else {
                 LockSupport.parkNanos(1);
             }
@@ -124,37 +117,19 @@ final class NettyEndpoint implements Endpoint {
     @Override
     public void receive(int route, Sink sink) {
         this.sink = sink;
-        turn(UNTIL_READY);
+        loop.turn(NettyLoop.UNTIL_READY);
     }
 
     @Override
     public void serveUntil(CompletableFuture<?> done) {
         while (!done.isDone()) {
-            turn(MOMENT_NANOS);
+            loop.turn(NettyLoop.MOMENT_NANOS);
             if (!channels.get(0).isWritable()) {
                 flush(); // A thread that has finished may have left what keeps the others waiting.
             }
         }
-        loop.runNow();
+        loop.events.runNow();
         done.join();
-    }
-
-    private void await(Future<?> future) {
-        while (!future.isDone()) {
-            turn(MOMENT_NANOS);
-        }
-        future.syncUninterruptibly();
-    }
-
-    private void turn(long waitNanos) {
-        if (busy) {
-            loop.runNow();
-        } else {
-            loop.run(waitNanos);
-        }
-        if (failure != null) {
-            throw new IllegalStateException(failure.getMessage(), failure);
-        }
     }
 
     private final class Initializer extends ChannelInitializer<SocketChannel> {
@@ -162,8 +137,8 @@ final class NettyEndpoint implements Endpoint {
         protected void initChannel(SocketChannel channel) {
             channel.config()
                     .setTcpNoDelay(true)
-                    .setWriteBufferWaterMark(new WriteBufferWaterMark(WATER_MARK_BYTES / 2, WATER_MARK_BYTES))
-                    .setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(2048, 2048, WATER_MARK_BYTES));
+                    .setWriteBufferWaterMark(NettyLoop.WATER_MARK)
+                    .setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(2048, 2048, NettyLoop.WATER_MARK.high()));
             if (tls != null) {
                 SSLEngine engine = tls.createSSLEngine();
                 engine.setUseClientMode(sender);
@@ -189,7 +164,7 @@ final class NettyEndpoint implements Endpoint {
 
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-            failure = cause;
+            loop.fail(cause);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.rds4j.benchmarks.scenario;
 
+import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import java.io.IOException;
 import java.net.DatagramPacket;
@@ -23,6 +24,10 @@ final class Sockets {
 
     static DatagramSocket open(boolean udp) throws IOException {
         return udp ? new DatagramSocket(loopback(0)) : Ours.open();
+    }
+
+    static RdsSocket onNewNode() throws IOException {
+        return RdsNode.builder().systemSettings().build().bind(loopback(0));
     }
 
     /** A class of its own, so that nothing of rds4j is loaded before its first socket is asked for. */
