@@ -11,6 +11,7 @@ import io.rds4j.transport.internal.socket.Addresses;
 import io.rds4j.transport.internal.socket.SocketErrors;
 import io.rds4j.transport.internal.socket.SocketOptions;
 import io.rds4j.transport.internal.socket.SocketState;
+import io.rds4j.transport.internal.socket.SocketWatch;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ref.Reference;
@@ -28,6 +29,8 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.DatagramChannel;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -48,6 +51,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Every method may be called from any thread, beside any other. Interrupting a virtual thread that waits in {@code
  * send(DatagramPacket)} or {@code receive(DatagramPacket)} closes the socket, as the JDK specifies. In the methods that
  * this class adds it throws {@link java.io.InterruptedIOException}, and the socket stays open.
+ *
+ * <p>An address to send to or to watch may be {@linkplain InetSocketAddress#createUnresolved unresolved}. Its name is
+ * then looked up whenever a link is needed, and what has not been delivered follows it to its new address.
  *
  * <p>Listeners and futures run one at a time per socket, on a thread of the library's that does no I/O. {@link
  * #whenReadable} and {@link #whenWritable} take turns only with each other, so a listener that blocks does not delay them.
@@ -123,6 +129,87 @@ public final class RdsSocket extends DatagramSocket {
             return state.send(data, to, false);
         } finally {
             Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Like {@link #send(ByteBuffer, SocketAddress)}, for one datagram made of what remains in each of the parts. */
+    public void send(ByteBuffer[] parts, SocketAddress to) throws IOException {
+        try {
+            state.send(parts, to);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /**
+     * Sends without ever waiting, and tells this one datagram's fate. Without room it waits its turn, in order with the
+     * other sends to that address. The buffer is the library's until the future ends, and its position moves if the
+     * datagram was delivered.
+     *
+     * <p>The future completes when the datagram is delivered, or fails with an {@link UndeliveredException}: {@code
+     * TIMED_OUT} when its time to live or the node's delivery timeout ends, {@code REJECTED} at once if 4,096 sends to
+     * that address are waiting already. The {@linkplain #onUndelivered listener} does not hear of it as well.
+     *
+     * <p>Cancelling the future withdraws the datagram. If it has left, {@code cancel} returns false and the future goes
+     * on to tell its fate. Neither this nor the time to live touches the datagrams around it.
+     */
+    public CompletableFuture<Void> sendAsync(ByteBuffer data, SocketAddress to, Duration timeToLive) {
+        long nanos = Durations.toNanos(timeToLive, "time to live");
+        if (nanos == 0) {
+            throw new IllegalArgumentException("The time to live is zero: pass how long the datagram is worth sending");
+        }
+        return state.sendAsync(this, data, to, nanos);
+    }
+
+    /**
+     * Sends one datagram to each of several destinations without ever waiting, and returns those that had no room. Each
+     * of the others gets the usual order and fate. They share one copy of a large datagram. The buffer's position moves
+     * only if all had room, so the call can be repeated for those that had none.
+     */
+    public List<SocketAddress> trySendToAll(ByteBuffer data, Collection<? extends SocketAddress> to)
+            throws IOException {
+        try {
+            return state.trySendToAll(data, to);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /**
+     * Takes no more datagrams. Those that are queued can still be read, and after them {@code receive} and {@code poll}
+     * throw a {@link SocketException} that says that the input has ended. Senders keep what they have not delivered for
+     * the port's next owner, so a restart drops nothing. The socket can still send.
+     *
+     * @throws UnsupportedOperationException if the node's transport is one of Linux's
+     */
+    public void shutdownInput() {
+        try {
+            state.shutDownInput();
+        } catch (SocketException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /**
+     * Tells the listener whether a socket is bound at {@code peer} and its node answers: first the present state, then
+     * each change. A restart is down with the old node and then up with the new. A broken link that resumes is no event.
+     *
+     * @throws IllegalStateException if this socket has 65,536 watches
+     * @throws UncheckedIOException if this socket is closed, or nothing can be sent to that address
+     * @throws UnsupportedOperationException if the node's transport is one of Linux's
+     */
+    public Watch watch(SocketAddress peer, Consumer<PeerEvent> listener) {
+        requireNonNull(listener);
+        try {
+            SocketWatch watch = state.watch(
+                    peer,
+                    (up, peerNode, name, detail) -> listener.accept(new PeerChange(up, peer, peerNode, name, detail)));
+            return () -> {
+                watch.close();
+                Reference.reachabilityFence(this);
+            };
+        } catch (SocketException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

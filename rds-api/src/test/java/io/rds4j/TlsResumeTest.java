@@ -93,7 +93,7 @@ class TlsResumeTest extends TlsTestSupport {
             assertThat(ask(
                             socket,
                             new HandshakeMessage.Hello(
-                                    HandshakeMessage.OLDEST_VERSION, HandshakeMessage.NEWEST_VERSION, terms)))
+                                    HandshakeMessage.OLDEST_VERSION, HandshakeMessage.NEWEST_VERSION, terms, null)))
                     .isInstanceOf(HandshakeMessage.Welcome.class);
             boolean create = linkNumber == 1;
             linkNumber += 2;

@@ -29,8 +29,8 @@ final class RawPeer implements AutoCloseable {
     static byte[] hello() {
         HandshakeMessage.Terms terms = new HandshakeMessage.Terms(
                 UUID.randomUUID(), HandshakeMessage.MIN_DEPTH, FRAME_BYTES, 1_000, 1 << FabricId.TCP.code());
-        return bytesOf(
-                new HandshakeMessage.Hello(HandshakeMessage.OLDEST_VERSION, HandshakeMessage.NEWEST_VERSION, terms));
+        return bytesOf(new HandshakeMessage.Hello(
+                HandshakeMessage.OLDEST_VERSION, HandshakeMessage.NEWEST_VERSION, terms, null));
     }
 
     void write(byte[] bytes) throws IOException {

@@ -3,15 +3,27 @@ package io.rds4j.cong.internal;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * A node's memory for one direction, shared among accounts: one per flow or per inbox. Any thread may look,
- * but charges and refunds must not overlap: the buffer pool makes them under its lock.
+ * A node's memory for one direction, shared among accounts: one per flow, or one per receiving socket. Any thread may
+ * look, but charges and refunds must not overlap: the buffer pool makes them under its lock.
  *
- * <p>Large backlogs stop at three quarters of the limit. The rest is kept for small ones, so that stalled destinations
- * cannot starve healthy ones.
+ * <p>The less an account holds, the more of the budget it can reach, and the last part is for memory that is sure to
+ * come back soon. So however many backlogs stall, a healthy one is still served.
+ *
+ * <pre>
+ * a large backlog          5/8, and at most four times what it leaves free of that (Choudhury and Hahne)
+ * a small one, or a first  3/4
+ * a small first one        15/16
+ * an assured one           all, and at most four times what it leaves free
+ * </pre>
  */
 public final class Budget {
-    /** A backlog up to this size may use the reserved share. */
+    /** The most that a small backlog holds. */
     public static final int SMALL_BACKLOG_BYTES = 128 * 1024;
+
+    /** The largest charge that is small when it is an account's first. */
+    public static final int SMALL_FIRST_BYTES = 2 * 1024;
+
+    private static final int TIMES_FREE = 4;
 
     private final long limitBytes;
     private final AtomicLong usedBytes = new AtomicLong();
@@ -31,9 +43,15 @@ public final class Budget {
         return usedBytes.get();
     }
 
+    /** Whether large backlogs are, or may soon be, refused. */
+    public boolean isTight() {
+        return usedBytes.get() > limitBytes / 2;
+    }
+
     /** One backlog's share of the budget. */
     public final class Account {
         private final AtomicLong heldBytes = new AtomicLong();
+        private final AtomicLong assuredBytes = new AtomicLong();
 
         private Account() {}
 
@@ -48,7 +66,23 @@ public final class Budget {
 
         /** Whether {@link #tryCharge} would succeed just now. */
         public boolean fits(int bytes) {
-            return usedBytes.get() + bytes <= ceilingBytes(bytes);
+            return bytes <= headroomBytes();
+        }
+
+        /** The largest charge that would succeed just now. */
+        public long headroomBytes() {
+            long held = heldBytes.get();
+            long used = usedBytes.get();
+            long large = (TIMES_FREE * (limitBytes / 8 * 5 - used) - held) / (TIMES_FREE + 1);
+            long small = Math.min(held == 0 ? limitBytes : SMALL_BACKLOG_BYTES - held, limitBytes / 4 * 3 - used);
+            long first = Math.min(held == 0 ? SMALL_FIRST_BYTES : 0, limitBytes / 16 * 15 - used);
+            long assured = Math.min(assuredBytes.get() - held, limitBytes - used - held / TIMES_FREE);
+            return Math.max(Math.max(Math.max(large, small), Math.max(first, assured)), 0);
+        }
+
+        /** Says that a backlog of up to {@code bytes} is sure to drain. */
+        public void assure(long bytes) {
+            assuredBytes.setRelease(bytes);
         }
 
         /** Returns what {@link #tryCharge} took. */
@@ -64,15 +98,6 @@ public final class Budget {
         private void add(int bytes) {
             heldBytes.setRelease(heldBytes.get() + bytes);
             usedBytes.setRelease(usedBytes.get() + bytes);
-        }
-
-        private long ceilingBytes(int bytes) {
-            long held = heldBytes.get();
-            if (held + bytes <= SMALL_BACKLOG_BYTES) {
-                return limitBytes;
-            }
-            // One large datagram with nothing before it may dip into the reserve, or it would wait on strangers.
-            return limitBytes - limitBytes / (held == 0 ? 8 : 4);
         }
     }
 }

@@ -73,7 +73,9 @@ public enum Counter {
     ACCEPTS_FAILED,
     PORT_PROBES,
     MEMORY_BYTES_COPIED,
-    PROTOCOL_ERRORS;
+    PROTOCOL_ERRORS,
+    ROOM_REQUESTS_SENT,
+    ROOM_GRANTS_SENT;
 
     private final String label = name().toLowerCase(Locale.ROOT);
 

@@ -162,6 +162,11 @@ public final class BufferPool<T extends Chunk> {
         exhausted = false;
     }
 
+    /** Whether a large slab is being allocated. */
+    public boolean isGrowing() {
+        return ordered.get() != 0;
+    }
+
     public boolean isExhausted() {
         return exhausted;
     }

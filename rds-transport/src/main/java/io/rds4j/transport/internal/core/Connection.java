@@ -7,6 +7,7 @@ import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.queue.Peer;
+import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.wire.Header;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -32,7 +33,7 @@ public abstract class Connection implements Link.Owner {
     public final Outbound outbound;
     public final Inbound inbound;
 
-    private final String principal;
+    private final PeerProfile profile;
     private final InetAddress localIp;
     private final InetAddress remoteIp;
     private final Set<Flow> flows = new LinkedHashSet<>();
@@ -48,6 +49,14 @@ public abstract class Connection implements Link.Owner {
     private int busyFlows;
     private long linkUpNanos;
     private long heardNanos;
+    private @Nullable PortNews news;
+
+    // A failure is dealt with in steps that can each be done again, since the heap may be full.
+    private final Signal recovery;
+    private @Nullable Throwable thrown;
+    private @Nullable Link unclosedLink;
+    private @Nullable String untoldLoss;
+    private @Nullable String unfinishedEnd;
 
     /** The engine's marks: whether it is being polled, and whether it is about to transmit. */
     boolean polled;
@@ -55,25 +64,29 @@ public abstract class Connection implements Link.Owner {
     boolean transmitting;
 
     @SuppressWarnings("this-escape") // Inbound only keeps the reference.
-    protected Connection(Engine engine, Peer peer, InetAddress localIp, InetAddress remoteIp) {
+    protected Connection(Engine engine, Peer peer, PeerProfile profile, InetAddress localIp, InetAddress remoteIp) {
         this.engine = engine;
         this.peer = peer;
-        principal = peer.principal();
+        this.profile = profile;
+        recovery = engine.newSignal(this::recover);
         this.localIp = localIp;
         this.remoteIp = remoteIp;
         timers = engine.timers();
         counters = engine.counters();
-        outbound = new Outbound(counters);
-        inbound = new Inbound(engine, this);
+        outbound = new Outbound(engine, profile.takesPieces());
+        inbound = new Inbound(engine, this, profile.takesPieces());
     }
 
     /** Ends the connection in good order, because the node is closing and its sockets have lingered. */
     public abstract void shutDown();
 
+    /** Ends the connection at once, by way of {@link #end}. */
+    protected abstract void forget(String reason);
+
     /** The link has gone, and what was arriving on it has been dropped. */
     protected abstract void onLinkLost(String reason);
 
-    /** A flow has begun to wait for the peer, and no other was. */
+    /** A flow or a watch has begun to wait for the peer. */
     protected abstract void onBacklogBegun();
 
     /** Asks the peer to acknowledge now. */
@@ -84,6 +97,10 @@ public abstract class Connection implements Link.Owner {
 
     public final Peer peer() {
         return peer;
+    }
+
+    public final PeerProfile profile() {
+        return profile;
     }
 
     public final InetAddress localIp() {
@@ -105,15 +122,32 @@ public abstract class Connection implements Link.Owner {
 
     /** Ends the link, if there is one. Nothing is lost. Not to be called from within the link. */
     public final void dropLink(String reason) {
-        Link old = link;
-        if (old != null) {
-            flows.forEach(Flow::creditLiveLink);
+        if (link != null) {
+            unclosedLink = link;
+            untoldLoss = reason;
             link = null;
-            old.close();
-            inbound.abandon();
             engine.countLink(false);
-            flows.forEach(Flow::onLinkDown);
-            onLinkLost(reason);
+        }
+        try {
+            finishLinkLoss();
+        } catch (OutOfMemoryError shortage) {
+            retryLater();
+            throw shortage;
+        }
+    }
+
+    /**
+     * Contains whatever one of its steps has thrown. Trouble with the path or a full heap costs the link, and the next
+     * one resumes. After anything else its state cannot be trusted, so it ends, and reports what is under way. An {@link
+     * InternalError} is how the JVM reports, sometimes late, that a peer has truncated a mapped file.
+     */
+    public final void onThrown(Throwable failure) {
+        thrown = thrown == null ? failure : thrown;
+        try {
+            recover();
+        } catch (OutOfMemoryError shortage) {
+            retryLater();
+            throw shortage;
         }
     }
 
@@ -170,6 +204,34 @@ public abstract class Connection implements Link.Owner {
         onLinkReady();
         requestTransmit();
         resumeFlows();
+        if (news != null) {
+            news.onLinkUp();
+        }
+    }
+
+    /** Whether it is saying goodbye, and takes no more messages. */
+    protected boolean isParting() {
+        return false;
+    }
+
+    /** Whether a handshake is about to give it a link. */
+    protected boolean isResuming() {
+        return false;
+    }
+
+    protected final PortNews news() {
+        if (news == null) {
+            news = new PortNews(engine, this);
+        }
+        return news;
+    }
+
+    protected final boolean hasUnsentNews() {
+        return news != null && news.hasOutgoing();
+    }
+
+    protected final boolean isWatched() {
+        return news != null && news.hasWatches();
     }
 
     /** Whether the peer takes back a message that we refuse. If not, an inbox grows as far as the node's budget. */
@@ -205,7 +267,9 @@ public abstract class Connection implements Link.Owner {
 
     /** Has each flow look again at where and whether it may send. */
     protected final void resumeFlows() {
-        List.copyOf(flows).forEach(Flow::followRoutes);
+        for (Flow flow : List.copyOf(flows)) {
+            flow.followRoutes();
+        }
     }
 
     protected final boolean hasUnsentCongestionMap() {
@@ -233,15 +297,22 @@ public abstract class Connection implements Link.Owner {
     }
 
     protected final void onCongestionMap(byte[] bitmap) {
-        flows.forEach(Flow::creditLiveLink);
+        for (Flow flow : flows) {
+            flow.creditLink();
+        }
         peerCongestion.decode(bitmap);
         counters.increment(Counter.CONGESTION_MAPS_RECEIVED);
         resumeFlows();
     }
 
-    /** Pauses a port of the peer's until its next map. */
+    /** A port of the peer's is full. It stays paused until the next map, and what it had granted no longer holds. */
     protected final void pause(int port) {
         peerCongestion.set(port, true);
+        for (Flow flow : flows) {
+            if (flow.remotePort() == port) {
+                flow.cursor().forgetRoom();
+            }
+        }
     }
 
     /** Forgets the addresses that led to a port of the peer's. A flow that still has a backlog dials. */
@@ -253,13 +324,21 @@ public abstract class Connection implements Link.Owner {
         List.copyOf(routes).forEach(engine.routes()::remove);
     }
 
-    /** Ends the connection. What is still numbered is reported as "may have arrived". */
+    /** Ends the connection. What has left whole and is not acknowledged is reported as "may have arrived". */
     protected final void end(String reason) {
-        dropLink(reason);
-        List.copyOf(flows).forEach(flow -> flow.onPeerLost(reason));
-        removeAllRoutes();
-        resumeFlows();
-        engine.remove(this);
+        unfinishedEnd = reason;
+        try {
+            dropLink(reason);
+            List.copyOf(flows).forEach(flow -> flow.onPeerLost(reason));
+            removeAllRoutes();
+            resumeFlows();
+            inbound.clear();
+            engine.remove(this);
+            unfinishedEnd = null;
+        } catch (OutOfMemoryError shortage) {
+            retryLater();
+            throw shortage;
+        }
     }
 
     /** Whether it is only being remembered, in case its peer comes back. */
@@ -271,32 +350,32 @@ public abstract class Connection implements Link.Owner {
     protected boolean poll() {
         Link current = link;
         try {
-            if (current == null || !current.poll()) {
+            if (current == null || thrown != null || !current.poll()) {
                 return false;
             }
             requestTransmit();
-        } catch (IOException | RuntimeException | InternalError failure) {
-            onLinkFailed(failure);
+        } catch (Throwable failure) {
+            onThrown(failure);
         }
         return true;
     }
 
     final void transmit() {
         try {
-            if (link != null) {
+            if (link != null && thrown == null) {
                 link.transmit();
             }
-        } catch (IOException | RuntimeException | InternalError failure) {
-            onLinkFailed(failure);
+        } catch (Throwable failure) {
+            onThrown(failure);
         }
     }
 
     /** Whether polling may stop until {@link #onLinkReady}. */
     final boolean arm() {
         try {
-            return link == null || link.arm();
-        } catch (IOException | RuntimeException | InternalError failure) {
-            onLinkFailed(failure);
+            return link == null || thrown != null || link.arm();
+        } catch (Throwable failure) {
+            onThrown(failure);
             return false;
         }
     }
@@ -308,9 +387,8 @@ public abstract class Connection implements Link.Owner {
         return link != null && link.pollsCheaply();
     }
 
-    /** A node's id is only a claim, so under TLS the principal must be the same too. */
     final boolean hasSamePeerAs(Connection other) {
-        return peer.node().equals(other.peer.node()) && principal.equals(other.principal);
+        return peer.isSameNodeAs(other.peer);
     }
 
     public final boolean servesSocketsAt(@Nullable InetAddress boundIp) {
@@ -322,8 +400,8 @@ public abstract class Connection implements Link.Owner {
     }
 
     final void announceCongestion(int port, boolean congested) {
-        if (ownCongestion.set(port, congested)) {
-            congestionUnsent = true;
+        congestionUnsent |= ownCongestion.set(port, congested);
+        if (congestionUnsent) {
             requestTransmit();
         }
     }
@@ -334,25 +412,24 @@ public abstract class Connection implements Link.Owner {
         }
     }
 
-    final void addToLine(Flow flow) {
-        outbound.addToLine(flow);
+    final void addToLine(FlowCursor cursor) {
+        outbound.addToLine(cursor);
         requestTransmit();
     }
 
-    final List<Message> removeUnacknowledged(Flow flow) {
-        return outbound.remove(flow);
+    final void onPortChanged(int port) {
+        if (news != null) {
+            news.onPortChanged(port);
+        }
     }
 
-    protected void attach(Flow flow, boolean busy) {
+    protected void attach(Flow flow) {
         flows.add(flow);
-        if (busy) {
-            countBusyFlow(true);
-        }
     }
 
     final void detach(Flow flow, boolean busy) {
         flows.remove(flow);
-        outbound.removeFromLine(flow);
+
         if (busy) {
             countBusyFlow(false);
         }
@@ -375,7 +452,9 @@ public abstract class Connection implements Link.Owner {
 
     final void addRoute(Route route) {
         routes.add(route);
-        routeByPort.put(route.port(), route);
+        if (route.destination().target().isPlain()) {
+            routeByPort.put(route.port(), route);
+        }
     }
 
     final void removeRoute(Route route) {
@@ -385,16 +464,55 @@ public abstract class Connection implements Link.Owner {
         }
     }
 
-    /**
-     * Whatever goes wrong in a link, even a mistake of our own, costs that link and no more. An {@link InternalError}
-     * is how the JVM reports, sometimes late, that a peer has truncated a mapped file.
-     */
-    private void onLinkFailed(Throwable failure) {
-        if (failure instanceof ProtocolException) {
-            counters.increment(Counter.PROTOCOL_ERRORS);
-        } else if (failure instanceof RuntimeException bug) {
-            engine.host().onInternalError(bug);
+    private void recover() {
+        Throwable failure = thrown;
+        if (failure != null) {
+            String reason = Objects.toString(failure.getMessage(), failure.toString());
+            if (failure instanceof IOException
+                    || failure instanceof InternalError
+                    || failure instanceof OutOfMemoryError) {
+                counters.add(Counter.PROTOCOL_ERRORS, failure instanceof ProtocolException ? 1 : 0);
+                thrown = null;
+                dropLink(reason);
+            } else {
+                engine.host().onInternalError(failure);
+                thrown = null;
+                forget(reason);
+            }
+        } else if (unfinishedEnd != null) {
+            forget(unfinishedEnd);
+        } else {
+            finishLinkLoss();
         }
-        dropLink(Objects.toString(failure.getMessage(), failure.toString()));
+    }
+
+    private void finishLinkLoss() {
+        if (unclosedLink != null) {
+            unclosedLink.close();
+            unclosedLink = null;
+        }
+        String reason = untoldLoss;
+        if (reason != null) {
+            inbound.onLinkLost();
+            outbound.onLinkLost();
+            for (Flow flow : flows) {
+                flow.onLinkDown();
+            }
+            if (news != null) {
+                news.onLinkLost();
+            }
+            untoldLoss = null; // The dialect may drop the link again.
+            try {
+                onLinkLost(reason);
+            } catch (OutOfMemoryError shortage) {
+                untoldLoss = reason;
+                throw shortage;
+            }
+        }
+    }
+
+    private void retryLater() {
+        recovery.raise();
+        engine.host().wake();
     }
 }

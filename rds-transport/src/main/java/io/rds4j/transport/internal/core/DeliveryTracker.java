@@ -1,49 +1,61 @@
 package io.rds4j.transport.internal.core;
 
 import io.rds4j.transport.internal.queue.Failure;
-import java.util.ArrayDeque;
+import io.rds4j.transport.internal.queue.Line;
+import io.rds4j.transport.internal.queue.SendQueue;
 import org.jspecify.annotations.Nullable;
 
-/** How far a flow's datagrams have met their fate, and who is waiting to hear. Datagrams are counted from 1. */
+/** Who is waiting for a flow's datagrams to meet their fate, and the failure that nobody has heard of yet. */
 final class DeliveryTracker {
-    private final ArrayDeque<Watch> watches = new ArrayDeque<>(1);
-    private long settled;
+    private final SendQueue backlog;
+    private final Line<Watch> watches = new Line<>();
     private @Nullable Failure untold;
-    private long lastFailed;
+    private long lastFailedOrdinal;
 
-    /** Has {@code settlement} wait for the first {@code datagrams}. */
-    void watch(DeliveryWait settlement, long datagrams) {
+    DeliveryTracker(SendQueue backlog) {
+        this.backlog = backlog;
+    }
+
+    /** Has {@code wait} wait for the datagrams up to {@code ordinal}. */
+    void watch(DeliveryWait wait, long ordinal) {
         if (untold != null) {
-            settlement.noteFailure(untold);
+            wait.noteFailure(untold);
         }
-        if (settled < datagrams) {
-            watches.add(new Watch(settlement, datagrams));
-            settlement.countOpenFlow();
+        if (!backlog.isSettled(ordinal)) {
+            watches.add(new Watch(wait, ordinal));
+            wait.countOpenFlow();
         }
     }
 
-    void unwatch(DeliveryWait settlement) {
-        watches.removeIf(watch -> watch.settlement() == settlement);
+    void unwatch(DeliveryWait wait) {
+        for (int i = 0; i < watches.size(); i++) {
+            if (watches.get(i).owner() == wait) {
+                watches.remove(watches.get(i));
+                return;
+            }
+        }
     }
 
     boolean isWatched() {
         return !watches.isEmpty();
     }
 
-    boolean isSettled(long datagrams) {
-        return settled >= datagrams;
+    /** The message that begins with {@code ordinal} is being reported. */
+    void noteFailure(long ordinal, Failure failure) {
+        lastFailedOrdinal = Math.max(lastFailedOrdinal, ordinal);
+        untold = DeliveryWait.graver(untold, failure);
+        for (int i = 0; i < watches.size(); i++) {
+            if (watches.get(i).ordinal() >= ordinal) {
+                watches.get(i).owner().noteFailure(failure);
+            }
+        }
     }
 
-    /** The next {@code datagrams} were delivered, or reported with {@code failure}. */
-    void settle(int datagrams, @Nullable Failure failure) {
-        settled += datagrams;
-        if (failure != null) {
-            lastFailed = settled;
-            untold = DeliveryWait.graver(untold, failure);
-            watches.forEach(watch -> watch.settlement().noteFailure(failure));
-        }
-        while (!watches.isEmpty() && watches.element().datagrams() <= settled) {
-            watches.remove().settlement().onFlowSettled();
+    /** Some datagrams have met their fate. */
+    void onSettled() {
+        for (Watch first; (first = watches.peek()) != null && backlog.isSettled(first.ordinal()); ) {
+            watches.poll();
+            first.owner().onFlowSettled();
         }
     }
 
@@ -56,12 +68,12 @@ final class DeliveryTracker {
         return untold;
     }
 
-    /** The application has heard of whatever went wrong with the first {@code datagrams}. */
-    void markTold(long datagrams) {
-        if (lastFailed <= datagrams) {
+    /** The application has heard of whatever went wrong up to {@code ordinal}. */
+    void markTold(long ordinal) {
+        if (lastFailedOrdinal <= ordinal) {
             untold = null;
         }
     }
 
-    private record Watch(DeliveryWait settlement, long datagrams) {}
+    private record Watch(DeliveryWait owner, long ordinal) {}
 }

@@ -21,9 +21,9 @@ public final class DeliveryWait {
     /** Begins the wait, which may be over at once. */
     public DeliveryWait(Collection<Flow> flows) {
         for (Flow flow : flows) {
-            long datagrams = flow.backlog().acceptedDatagrams();
-            awaited.put(flow, datagrams);
-            flow.fates().watch(this, datagrams);
+            long ordinal = flow.backlog().lastPromisedOrdinal();
+            awaited.put(flow, ordinal);
+            flow.fates().watch(this, ordinal);
             flow.hasten();
         }
         done = openFlows == 0;
@@ -41,14 +41,14 @@ public final class DeliveryWait {
 
     /** What went wrong since the application last asked, if anything. It is not told of the same datagrams again. */
     public @Nullable Failure tell() {
-        awaited.forEach((flow, datagrams) -> flow.fates().markTold(datagrams));
+        awaited.forEach((flow, ordinal) -> flow.fates().markTold(ordinal));
         return failure;
     }
 
     /** The flows that it still waits for. */
     public List<Flow> unsettled() {
         return awaited.keySet().stream()
-                .filter(flow -> !flow.fates().isSettled(requireNonNull(awaited.get(flow))))
+                .filter(flow -> !flow.backlog().isSettled(requireNonNull(awaited.get(flow))))
                 .toList();
     }
 

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.core;
 
+import io.rds4j.transport.internal.queue.Peer;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
@@ -32,6 +33,9 @@ public final class Dial {
         /** The address's node is known now. */
         public static final Outcome ANSWERED = new Outcome("it answered, but its link did not hold", false, false);
 
+        /** The address stands for a sender, and that is not who is there. */
+        public static final Outcome STRANGER = new Outcome("it is no longer at that address", true, false);
+
         /** Nothing listens at the address. */
         public static Outcome refused() {
             return new Outcome("nothing listens on that TCP port", true, false);
@@ -48,6 +52,11 @@ public final class Dial {
         @SuppressWarnings("ReferenceEquality") // Equality would compare the text.
         public boolean isAnswer() {
             return this == ANSWERED;
+        }
+
+        @SuppressWarnings("ReferenceEquality")
+        boolean isStranger() {
+            return this == STRANGER;
         }
     }
 
@@ -106,10 +115,15 @@ public final class Dial {
         return boundIp;
     }
 
+    /** Whether a node that has answered can be the one that was meant. If not, the dial must end as a stranger's. */
+    public boolean accepts(Peer peer, PeerProfile profile) {
+        return destination.accepts(peer, profile);
+    }
+
     /** Records that the address means {@code port} over {@code connection}. */
     public void onAnswered(Connection connection, int port) {
         destination.dialHistory.answeringIp = address.getAddress();
-        routes.onAnswered(destination, connection, port);
+        routes.onAnswered(destination, address, connection, port);
     }
 
     /** Must be called, whatever happened, and again if it throws. Further calls do nothing. */

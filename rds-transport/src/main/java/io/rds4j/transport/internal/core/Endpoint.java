@@ -1,7 +1,10 @@
 package io.rds4j.transport.internal.core;
 
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Message;
+import io.rds4j.transport.internal.queue.ReceiveQueue;
 import io.rds4j.transport.internal.queue.Signal;
+import io.rds4j.transport.internal.queue.Target;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Collection;
@@ -14,10 +17,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** A bound socket, as the engine sees it: one inbox, and one flow per address that it sends to. */
+/** A bound socket, as the engine sees it: one intake, and one flow for each destination. */
 public final class Endpoint {
     public static final int DEFAULT_SEND_LIMIT_BYTES = 2 * 1024 * 1024;
     public static final int DEFAULT_RECEIVE_LIMIT_BYTES = 4 * 1024 * 1024;
+
+    public static final int MAX_WATCHES = 65_536;
 
     /** The port of the node's own endpoints, which only ping. */
     public static final int PING_PORT = 0;
@@ -25,7 +30,7 @@ public final class Endpoint {
     /** How many idle flows are kept only because the application or the peer has yet to hear of a loss. */
     private static final int MAX_REMEMBERED_FLOWS = 4096;
 
-    /** Told in the engine's turn, so it must be quick. */
+    /** Told in the engine's turn, so it must be quick, and must not throw even if the heap is full. */
     public interface Observer {
         /** These datagrams have been given up. The message is lent, unless the observer retains it. */
         void onUndelivered(Message message, Failure failure);
@@ -38,10 +43,12 @@ public final class Endpoint {
     private final InetSocketAddress address;
     private final @Nullable InetAddress boundIp;
     private final Observer observer;
-    private final ReceiveQueue inbox;
-    private final Map<InetSocketAddress, Flow> flows = new LinkedHashMap<>();
+    private final int socketId;
+    private final Intake intake;
+    private final Set<PeerWatch> watches = new LinkedHashSet<>();
+    private final Map<Target, Flow> flows = new LinkedHashMap<>();
     /** The same flows for senders to look up. The other map keeps their order, and so a simulation repeatable. */
-    private final Map<InetSocketAddress, Flow> published = new ConcurrentHashMap<>();
+    private final Map<Target, Flow> published = new ConcurrentHashMap<>();
 
     private final Set<Flow> remembered = new LinkedHashSet<>();
     private final Map<Flow, Long> outlastedLinger = new LinkedHashMap<>();
@@ -49,12 +56,13 @@ public final class Endpoint {
     private volatile int sendLimitBytes = DEFAULT_SEND_LIMIT_BYTES;
     private int lingers;
 
-    Endpoint(Engine engine, InetSocketAddress address, Observer observer) {
+    Endpoint(Engine engine, InetSocketAddress address, int socketId, Observer observer) {
+        this.socketId = socketId;
         this.engine = engine;
         this.address = address;
         this.observer = observer;
         boundIp = address.getAddress().isAnyLocalAddress() ? null : address.getAddress();
-        inbox = new ReceiveQueue(engine, address.getPort(), DEFAULT_RECEIVE_LIMIT_BYTES);
+        intake = new Intake(engine, address.getPort(), DEFAULT_RECEIVE_LIMIT_BYTES);
     }
 
     /** Any thread may call this. */
@@ -64,7 +72,11 @@ public final class Endpoint {
 
     /** Any thread may call this. */
     public ReceiveQueue inbox() {
-        return inbox;
+        return intake.queue();
+    }
+
+    public Intake intake() {
+        return intake;
     }
 
     /** Each flow's budget. Any thread may call this. */
@@ -74,22 +86,44 @@ public final class Endpoint {
 
     public void setSendLimitBytes(int bytes) {
         sendLimitBytes = bytes;
-        List.copyOf(flows.values()).forEach(Flow::wakeWaiters);
+        for (Flow flow : List.copyOf(flows.values())) {
+            flow.setLimitBytes(bytes);
+        }
     }
 
     /** The flow to {@code to}, which is opened if need be. The endpoint must not be closed. */
-    public Flow flowTo(InetSocketAddress to) {
-        Flow flow = flows.get(to);
+    public Flow flowTo(Target to) {
+        Flow flow = published.get(to);
         if (flow == null) {
-            flow = engine.routes().openFlow(this, to);
-            flows.put(to, flow);
+            flow = flows.get(to); // It is there already if the heap was full the last time.
+            if (flow == null) {
+                flow = new Flow(engine, this, engine.routes().destinationOf(to));
+                flows.put(to, flow);
+            }
+            flow.open();
             published.put(to, flow);
         }
         return flow;
     }
 
+    public Flow flowTo(InetSocketAddress to) {
+        return flowTo(new Target(to));
+    }
+
+    /** Starts to watch {@code peer}, or returns null if it has {@link #MAX_WATCHES}. The endpoint must not be closed. */
+    public @Nullable PeerWatch watch(Target peer, PeerWatch.Observer watcher) {
+        if (watches.size() == MAX_WATCHES) {
+            return null;
+        }
+        PeerWatch watch = new PeerWatch(engine, this, engine.routes().destinationOf(peer), watcher);
+        watches.add(watch);
+        watch.destination.followers.add(watch);
+        watch.followRoutes();
+        return watch;
+    }
+
     /** Any thread may call this. */
-    public @Nullable Flow existingFlowTo(InetSocketAddress to) {
+    public @Nullable Flow existingFlowTo(Target to) {
         return published.get(to);
     }
 
@@ -116,11 +150,12 @@ public final class Endpoint {
     /** Stops receiving and accepting at once, lingers, and then runs {@code then}. */
     public void close(long lingerNanos, Runnable then) {
         engine.unbind(this);
-        inbox.close();
+        intake.close();
+        for (PeerWatch watch : List.copyOf(watches)) {
+            watch.close();
+        }
         for (Flow flow : flows.values()) {
-            flow.backlog().close(false);
-            flow.dismissRider(Failure.Cause.CLOSED, "the socket was closed");
-            flow.wakeWaiters();
+            flow.close();
         }
         linger(lingerNanos, () -> {
             flows.values().forEach(Flow::retire);
@@ -137,6 +172,15 @@ public final class Endpoint {
     @Nullable
     InetAddress boundIp() {
         return boundIp;
+    }
+
+    /** What tells it from the earlier and later sockets on its port. */
+    int socketId() {
+        return socketId;
+    }
+
+    void forget(PeerWatch watch) {
+        watches.remove(watch);
     }
 
     Observer observer() {
@@ -168,8 +212,8 @@ public final class Endpoint {
             if (untold != null) {
                 forgottenFailure = DeliveryWait.graver(forgottenFailure, untold);
             }
-            flows.remove(flow.address());
-            published.remove(flow.address());
+            flows.remove(flow.target());
+            published.remove(flow.target());
             outlastedLinger.remove(flow);
             flow.retire();
         }

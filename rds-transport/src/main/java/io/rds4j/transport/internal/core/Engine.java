@@ -1,11 +1,11 @@
 package io.rds4j.transport.internal.core;
 
-import static java.util.Objects.requireNonNull;
-
 import io.rds4j.cong.internal.Budget;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.buffer.BufferPool;
+import io.rds4j.transport.internal.queue.Line;
+import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.queue.Signals;
 import io.rds4j.transport.internal.queue.Waiters;
@@ -13,7 +13,6 @@ import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,6 +20,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.random.RandomGenerator;
+import org.agrona.collections.Int2IntHashMap;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -32,9 +32,11 @@ public final class Engine {
     /** How long a quiet link is still polled, if that is cheap, while another is busier. */
     private static final long WARM_NANOS = 1_000_000;
 
+    private static final int MAX_SOCKET_ID = 0xFFFF;
     private static final long GROWTH_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final UUID nodeId;
+    private final NodeProfile profile;
     private final Limits limits;
     private final Host host;
     private final Counters counters;
@@ -44,12 +46,15 @@ public final class Engine {
     private final Budget sendBudget;
     private final Budget receiveBudget;
     private final Routes routes;
+    private final Piece.Pool pieces = new Piece.Pool();
+    private final Int2IntHashMap lastSocketIdByPort = new Int2IntHashMap(0);
+
     private final Timers.Timer trimTimer;
     private final Signals signals = new Signals();
     private final Int2ObjectHashMap<List<Endpoint>> endpointsByPort = new Int2ObjectHashMap<>();
     private final Map<UUID, List<Connection>> connectionsByNode = new LinkedHashMap<>();
     private final List<Connection> polled = new ArrayList<>();
-    private final ArrayDeque<Connection> transmitting = new ArrayDeque<>();
+    private final Line<Connection> transmitting = new Line<>();
     private final Waiters quietWaiters = new Waiters();
     private @Nullable Connection busiest;
     private Sideband.@Nullable Factory sidebands;
@@ -59,7 +64,8 @@ public final class Engine {
     private boolean shuttingDown;
 
     /** Tokens come from {@code random}, so outside a simulation it must be a secure one. */
-    public Engine(Limits limits, Host host, Counters counters, RandomGenerator random) {
+    public Engine(NodeProfile profile, Limits limits, Host host, Counters counters, RandomGenerator random) {
+        this.profile = profile;
         this.limits = limits;
         this.host = host;
         this.counters = counters;
@@ -84,6 +90,10 @@ public final class Engine {
 
     public UUID nodeId() {
         return nodeId;
+    }
+
+    public NodeProfile profile() {
+        return profile;
     }
 
     public Limits limits() {
@@ -132,11 +142,15 @@ public final class Engine {
 
     /** Opens a socket. The host has made sure that the address is free. */
     public Endpoint bind(InetSocketAddress address, Endpoint.Observer observer) {
-        Endpoint endpoint = new Endpoint(this, address, observer);
-        if (address.getPort() != Endpoint.PING_PORT) {
-            endpointsByPort
-                    .computeIfAbsent(address.getPort(), port -> new ArrayList<>(1))
-                    .add(endpoint);
+        int port = address.getPort();
+        int socketId = lastSocketIdByPort.get(port) % MAX_SOCKET_ID + 1;
+        lastSocketIdByPort.put(port, socketId);
+        Endpoint endpoint = new Endpoint(this, address, socketId, observer);
+        if (port != Endpoint.PING_PORT) {
+            announcePort(port); // The news is read when it is sent.
+            List<Endpoint> siblings = new ArrayList<>(endpointsByPort.getOrDefault(port, List.of()));
+            siblings.add(endpoint);
+            endpointsByPort.put(port, siblings);
         }
         return endpoint;
     }
@@ -233,8 +247,11 @@ public final class Engine {
     public void flush() {
         signals.run();
         for (Connection connection; (connection = transmitting.poll()) != null; ) {
-            connection.transmit();
-            connection.transmitting = false;
+            try {
+                connection.transmit();
+            } finally {
+                connection.transmitting = false;
+            }
         }
     }
 
@@ -270,31 +287,33 @@ public final class Engine {
         return exiting;
     }
 
-    /** Whether a flow may be short of room because of other flows. */
-    boolean isSendMemoryTight() {
-        int largestBytes = BufferPool.capacityFor(limits.maxDatagramBytes());
-        return pool.isExhausted() || sendBudget.usedBytes() + largestBytes > limits.bufferBytes() * 3 / 8;
+    Piece.Pool pieces() {
+        return pieces;
     }
 
     public List<Connection> connectionsTo(UUID node) {
         return connectionsByNode.getOrDefault(node, List.of());
     }
 
+    /** Can be done again after a throw. */
     void remove(Connection connection) {
-        List<Connection> siblings =
-                requireNonNull(connectionsByNode.get(connection.peer().node()));
-        siblings.remove(connection);
-        if (siblings.isEmpty()) {
-            connectionsByNode.remove(connection.peer().node());
+        for (Endpoint endpoint : endpoints()) {
+            endpoint.intake().forget(connection);
         }
-        connectionCount--;
-        counters.increment(Counter.CONNECTIONS_CLOSED);
-        endpoints().forEach(endpoint -> endpoint.inbox().forget(connection));
-        wakeIfQuiet();
+        List<Connection> siblings = connectionsByNode.get(connection.peer().node());
+        if (siblings != null && siblings.remove(connection)) {
+            if (siblings.isEmpty()) {
+                connectionsByNode.remove(connection.peer().node());
+            }
+            connectionCount--;
+            counters.increment(Counter.CONNECTIONS_CLOSED);
+            wakeIfQuiet();
+        }
     }
 
     void unbind(Endpoint endpoint) {
         int port = endpoint.address().getPort();
+        announcePort(port);
         List<Endpoint> siblings = endpointsByPort.get(port);
         if (siblings != null && siblings.remove(endpoint) && siblings.isEmpty()) {
             endpointsByPort.remove(port);
@@ -311,15 +330,15 @@ public final class Engine {
 
     void startPolling(Connection connection) {
         if (!connection.polled) {
-            connection.polled = true;
             polled.add(connection);
+            connection.polled = true;
         }
     }
 
     void scheduleTransmit(Connection connection) {
         if (!connection.transmitting) {
-            connection.transmitting = true;
             transmitting.add(connection);
+            connection.transmitting = true;
         }
     }
 
@@ -339,6 +358,14 @@ public final class Engine {
         return connection == busiest
                 ? connection.isUp()
                 : connection.pollsCheaply() && timers.nowNanos() - connection.heardNanos() < WARM_NANOS;
+    }
+
+    private void announcePort(int port) {
+        for (List<Connection> siblings : connectionsByNode.values()) {
+            for (int i = 0; i < siblings.size(); i++) {
+                siblings.get(i).onPortChanged(port);
+            }
+        }
     }
 
     private void wakeIfQuiet() {

@@ -2,62 +2,74 @@ package io.rds4j.transport.internal.core;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.cong.internal.Budget;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Message;
+import io.rds4j.transport.internal.queue.Peer;
+import io.rds4j.transport.internal.queue.SendQueue;
+import io.rds4j.transport.internal.queue.Target;
+import io.rds4j.transport.internal.queue.Ticket;
 import io.rds4j.transport.internal.queue.Waiters;
+import io.rds4j.transport.internal.wire.Kind;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that one socket has sent to one address and that has not met its fate. Messages meet it in the order in
- * which they were sent. Expiring, pausing or re-routing a flow touches no other.
+ * Everything that one socket has sent to one destination and that has not met its fate. Expiring, pausing or re-routing
+ * a flow touches no other.
  */
-public final class Flow {
+public final class Flow extends Follower {
+    private static final int CAUSES = Failure.Cause.values().length;
     private static final long MOVE_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
-    private final Engine engine;
-    private final Timers timers;
-    private final Endpoint endpoint;
-    private final Destination destination;
+    /** Deadlines that lie closer together than this are met in one pass over the backlog. */
+    private static final long EXPIRY_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
+    /** What a backlog is waiting for. */
+    public enum Wait {
+        NOTHING,
+        /** Its reader, to make room. */
+        ROOM,
+        /** A link, or acks over it. */
+        LINK,
+        /** The node's memory, which other flows hold. */
+        BUFFERS
+    }
+
     private final SendQueue backlog;
-    private final DeliveryTracker fates = new DeliveryTracker();
-    private final Waiters waiters = new Waiters();
-    private final Timers.Timer timer;
-    private final Backoff backoff;
+    private final FlowCursor cursor;
+    private final Admission admission;
+    private final DeliveryTracker fates;
 
-    /** The route of the numbered messages. It follows {@link #preferred} once there are none. */
-    private @Nullable Route route;
-
+    /** The destination's best route. The flow moves there once nothing is unacknowledged on its present one. */
     private @Nullable Route preferred;
-    private @Nullable String principal;
+
+    private @Nullable Peer lastPeer;
     private Sideband.@Nullable Client rider;
-    private int numbered;
-
-    /** The last message that was given up on this route, and may yet arrive over it. */
-    private long abandonedSequence;
-
+    private final long[] undeliveredByCause = new long[CAUSES];
     private boolean busy;
-    private boolean gapPending;
     private long bytesSinceAckRequest;
     private long progressNanos;
-    private long nextDialNanos;
-    private Dial.@Nullable Outcome lastDial;
+    private long movedNanos;
+    private long nextExpiryNanos;
     private volatile @Nullable Failure lastGiveUp;
 
-    /** Whether it stands in its connection's line. */
-    boolean inLine;
-
     Flow(Engine engine, Endpoint endpoint, Destination destination) {
-        this.engine = engine;
-        this.endpoint = endpoint;
-        this.destination = destination;
-        timers = engine.timers();
-        backlog = new SendQueue(engine, endpoint, engine.newSignal(this::onAppended));
-        timer = timers.newTimer(this::review);
-        backoff = new Backoff(engine);
+        super(engine, endpoint, destination);
+        Budget.Account account = engine.sendBudget().newAccount();
+        backlog = new SendQueue(
+                engine.pool(),
+                account,
+                engine.newSignal(this::onSignalled),
+                endpoint.sendLimitBytes(),
+                engine.limits().packing());
+        cursor = new FlowCursor(this, backlog, timers);
+        admission = new Admission(this, backlog, cursor, account);
+        fates = new DeliveryTracker(backlog);
         progressNanos = timers.nowNanos();
-        timer.armWithin(Limits.IDLE_NANOS);
     }
 
     /** Any thread may call this. */
@@ -66,53 +78,115 @@ public final class Flow {
     }
 
     /** Any thread may call this. */
-    public InetSocketAddress address() {
-        return destination.address();
+    public Target target() {
+        return destination.target();
     }
 
-    /** A new object each time the whole backlog is given up, so a blocked sender can tell. For any thread. */
+    /** Any thread may call this. */
+    public InetSocketAddress address() {
+        return destination.target().address();
+    }
+
+    public Endpoint endpoint() {
+        return endpoint;
+    }
+
+    /** A new object each time the whole backlog is given up. For any thread. */
     public @Nullable Failure lastGiveUp() {
         return lastGiveUp;
     }
 
-    /** Those who wait for room. Asking for them tells the flow that someone is about to. */
+    /** Those who want to know of room. Asking for them tells the flow that someone is about to wait. */
     public Waiters roomWaiters() {
         hasten();
-        if (engine.isSendMemoryTight()) {
-            timer.armWithin(Limits.MEMORY_RETRY_NANOS);
-        }
-        return waiters;
+        return admission.observers();
     }
 
     /** Whether its route has a link. */
     public boolean isUp() {
-        return route != null && route.connection().isUp();
+        return hasLink();
+    }
+
+    /** Whether the receiving socket has said that it is full, or has not granted the room that was asked. */
+    public boolean isPaused() {
+        return cursor.isWaitingForRoom() || isPortPaused();
+    }
+
+    public Wait waitsFor() {
+        if (!busy) {
+            return Wait.NOTHING;
+        } else if (isUp() && isPaused()) {
+            return Wait.ROOM;
+        }
+        return isUp() && admission.isStarved() ? Wait.BUFFERS : Wait.LINK;
     }
 
     /** What keeps the backlog from moving, in words for an error message. */
     public String describeHoldUp() {
-        if (isUp()) {
-            return isPaused() ? "its reader is not keeping up" : "it has not acknowledged";
-        }
-        return lastDial != null ? lastDial.detail() : "it has not answered";
+        return switch (waitsFor()) {
+            case ROOM -> "its reader is not keeping up";
+            case BUFFERS -> "other destinations hold the node's buffers";
+            case LINK, NOTHING ->
+                isUp() ? "it has not acknowledged" : lastDial != null ? lastDial.detail() : "it has not answered";
+        };
+    }
+
+    /** How long the oldest datagram of the backlog has been the oldest, or 0 if there is none. */
+    public long backlogAgeNanos() {
+        return busy ? timers.nowNanos() - movedNanos : 0;
+    }
+
+    /** How long an ack has lately taken on its connection, or 0 if that is not known. */
+    public long roundTripNanos() {
+        return route == null ? 0 : route.connection().outbound.roundTripNanos();
+    }
+
+    /** How many of its datagrams were given up for this cause. */
+    public long undelivered(Failure.Cause cause) {
+        return undeliveredByCause[cause.ordinal()];
     }
 
     /** Reports the whole backlog and returns how many datagrams that was. Later sends start afresh. */
     public int giveUp(Failure.Cause cause, String detail) {
+        Failure unsent = new Failure(address(), cause, false, detail);
+        Failure sent = new Failure(address(), cause, true, detail);
+        List<Ticket> waiting = backlog.waitingSends();
         dismissRider(cause, detail);
-        boolean transmitted = numbered > 0;
-        int datagrams = abandonNumbered(cause, detail);
-        Failure failure = new Failure(address(), cause, false, detail);
-        for (Message message : backlog.takeAll()) {
-            datagrams += report(message, failure);
+        Failure whole = backlog.oldest(cursor.lastLeftOrdinal()) != null ? sent : unsent;
+        int datagrams = reportUpTo(backlog.lastPromisedOrdinal(), unsent, sent);
+        lastGiveUp = whole;
+        for (int i = 0; i < waiting.size(); i++) {
+            Ticket ticket = waiting.get(i);
+            if (ticket.hasOwnFate()) {
+                fates.noteFailure(ticket.ordinal(), unsent);
+                datagrams++;
+            }
+            turnAway(ticket, ticket.hasOwnFate() ? unsent : whole);
         }
-        lastGiveUp = new Failure(address(), cause, transmitted, detail);
+        backlog.endStarvation();
         progressNanos = timers.nowNanos();
-        nextDialNanos = 0;
-        backoff.reset();
-        waiters.wakeAll();
+        skipPause();
+        resetBackoff();
+        afterLoss();
         followRoutes();
         return datagrams;
+    }
+
+    /** Takes back a send whose fate is untold, unless it has left, and tells whether it did. Nobody else is told. */
+    public boolean withdraw(Ticket ticket) {
+        Message message = ticket.message();
+        boolean withdrawn = message == null ? backlog.leaveLine(ticket) : !cursor.hasLeft(message);
+        if (withdrawn) {
+            if (message != null) {
+                message.takeTicket();
+                remove(message);
+                message.release();
+            }
+            countUndelivered(ticket.hasOwnFate() ? 1 : 0, Failure.Cause.CANCELLED);
+            afterLoss();
+            proceed();
+        }
+        return withdrawn;
     }
 
     public Sideband.@Nullable Client rider() {
@@ -123,7 +197,7 @@ public final class Flow {
     public void setRider(Sideband.@Nullable Client newRider) {
         rider = newRider;
         if (newRider == null) {
-            setBusy(backlog.pendingBytes() > 0);
+            noteIfIdle(backlog.pendingBytes() > 0);
         } else {
             markBusy();
             proceed();
@@ -133,58 +207,70 @@ public final class Flow {
     /** The destination has answered, so the delivery timeout starts again. */
     public void noteProgress() {
         progressNanos = timers.nowNanos();
-        lastDial = null;
-        backoff.reset();
+        noteAnswer();
     }
 
-    void dismissRider(Failure.Cause cause, String detail) {
-        if (rider != null) {
-            rider.onGivenUp(new Failure(address(), cause, false, detail));
+    /** The piece after the ack, which has just been taken back, was this flow's and was refused. */
+    public void onRefused(int kind) {
+        if (kind == Kind.REFUSED_NO_START) {
+            cursor.restart();
+        } else if (kind == Kind.REFUSED_TOO_LARGE) {
+            Message message = requireNonNull(backlog.oldest(Long.MAX_VALUE));
+            String detail = message.length() + " bytes are more than the receiving node accepts: raise its limit";
+            report(message, new Failure(address(), Failure.Cause.TOO_LARGE, false, detail));
+            afterLoss();
+        } else if (kind != Kind.REFUSED_FULL && destination.isOneSocket()) {
+            giveUp(Failure.Cause.PEER_LOST, "the socket that was meant has closed");
         }
     }
 
-    public Endpoint endpoint() {
-        return endpoint;
+    /** Can be done again after a throw. */
+    void open() {
+        timer.armWithin(Limits.IDLE_NANOS);
+        if (!destination.followers.contains(this)) {
+            destination.followers.add(this);
+        }
+        followRoutes();
     }
 
     DeliveryTracker fates() {
         return fates;
     }
 
+    FlowCursor cursor() {
+        return cursor;
+    }
+
     int remotePort() {
         return requireNonNull(route).port();
     }
 
-    @Nullable
-    Connection connection() {
-        return route == null ? null : route.connection();
+    boolean isMoving() {
+        return route != preferred;
     }
 
-    /** A ping is for the node, whichever port it names. */
-    public boolean isPaused() {
+    boolean sendsPieces() {
+        return route != null && route.connection().profile().takesPieces();
+    }
+
+    /** By the congestion map. A ping is for the node, whichever port it names. */
+    boolean isPortPaused() {
         return route != null
-                && endpoint.address().getPort() != Endpoint.PING_PORT
-                && route.connection().isPaused(route.port());
+                && route.connection().isPaused(route.port())
+                && endpoint.address().getPort() != Endpoint.PING_PORT;
     }
 
-    /** Gives the connection its next message, or null if the flow is paused, moving or empty. */
-    @Nullable
-    Message takeMessage() {
-        Message message = route != preferred || isPaused() ? null : backlog.take();
-        if (message != null) {
-            markBusy();
-            message.flow = this;
-            message.followsGap |= gapPending;
-            gapPending = false;
-            numbered++;
-        }
-        return message;
+    boolean claimQuestion() {
+        return admission.claimQuestion();
     }
 
-    /** Whether the message just taken should be acknowledged at once. */
+    /** Whether a message that has just left should be acknowledged at once. */
     boolean wantsAckFor(Message message) {
         bytesSinceAckRequest += SendQueue.chargeOf(message);
-        boolean awaited = !backlog.leftMore() && (fates.isWatched() || !waiters.isEmpty());
+        boolean awaited = !backlog.leftMore()
+                && (fates.isWatched()
+                        || admission.isWanted()
+                        || !admission.observers().isEmpty());
         if (!awaited && bytesSinceAckRequest < endpoint.sendLimitBytes() / 4) {
             return false;
         }
@@ -192,56 +278,80 @@ public final class Flow {
         return true;
     }
 
-    void onAcknowledged(Message message) {
-        numbered--;
+    /** A piece has arrived, and with it {@code delivered} if it was the last of that. */
+    void onAcknowledged(@Nullable Message delivered) {
         noteProgress();
-        engine.counters().add(Counter.DATAGRAMS_ACKNOWLEDGED, message.datagrams);
-        int datagrams = message.datagrams;
-        setBusy(backlog.settle(message));
-        message.release();
-        fates.settle(datagrams, null);
-        waiters.wakeAll();
-        if (route != preferred) {
+        if (delivered != null) {
+            engine.counters().add(Counter.DATAGRAMS_ACKNOWLEDGED, delivered.datagrams());
+            boolean hasBacklog = backlog.remove(delivered, false);
+            movedNanos = progressNanos;
+            Ticket ticket = delivered.takeTicket();
+            delivered.release();
+            if (ticket != null) {
+                ticket.onDone();
+            }
+            fates.onSettled();
+            noteIfIdle(hasBacklog);
+            admission.onAnswered();
+        }
+        if (isMoving()) {
             followRoutes();
         }
     }
 
-    /** The peer certainly did not deliver this message. The newest comes back first. */
-    void onTakenBack(Message message) {
-        numbered--;
-        backlog.putBack(message);
+    void onGranted() {
+        admission.onAnswered();
+        proceed();
     }
 
-    /** The oldest message, just taken back, is more than the peer accepts. */
-    public void onTooLarge() {
-        Message message = requireNonNull(backlog.take());
-        String detail = message.length + " bytes are more than the receiving node accepts: raise its limit";
-        report(message, new Failure(address(), Failure.Cause.TOO_LARGE, false, detail));
-        waiters.wakeAll();
-    }
-
-    /** The connection will never say what became of the numbered messages. The others are safe to send elsewhere. */
-    void onPeerLost(String detail) {
-        abandonNumbered(Failure.Cause.PEER_LOST, detail);
-        waiters.wakeAll();
-    }
-
-    /** Leaves the connection a moment to redial by itself. */
     void onLinkDown() {
-        nextDialNanos = timers.nowNanos() + backoff.pauseNanos();
+        creditLink();
+        cursor.forgetRoom();
+        admission.onLinkDown();
+        long dialNanos = noteLinkDown();
         if (busy) {
-            timer.armBy(nextDialNanos);
+            timer.armBy(dialNanos);
         }
     }
 
-    void onDialEnded(Dial.Outcome outcome) {
-        lastDial = outcome;
-        // Counted from the end too, or addresses that never answer would keep all the dials that a node allows at once.
-        nextDialNanos = Math.max(nextDialNanos, timers.nowNanos() + backoff.pauseNanos());
-        if (busy && !isUp() && outcome.isFinal() && endpoint.isLingering()) {
-            giveUp(outcome.rejected() ? Failure.Cause.REJECTED : Failure.Cause.CLOSED, outcome.detail());
+    /** What has not left whole is safe to send elsewhere. */
+    @Override
+    void onPeerLost(String detail) {
+        if (cursor.hasUnacknowledged()) {
+            Failure failure = new Failure(address(), Failure.Cause.PEER_LOST, true, detail);
+            reportUpTo(cursor.lastLeftOrdinal(), failure, failure);
+            cursor.abandon();
+            afterLoss();
+        }
+    }
+
+    @Override
+    void afterDial(Dial.Outcome outcome) {
+        if (busy && !isUp() && outcome.isFinal()) {
+            if (isDisproved() && !outcome.rejected() && (destination.isOneSocket() || outcome.isStranger())) {
+                giveUp(Failure.Cause.PEER_LOST, "the sender that it stood for has gone: " + outcome.detail());
+            } else if (endpoint.isLingering()) {
+                giveUp(outcome.rejected() ? Failure.Cause.REJECTED : Failure.Cause.CLOSED, outcome.detail());
+            }
         }
         proceed();
+    }
+
+    void setLimitBytes(int bytes) {
+        backlog.setLimitBytes(bytes);
+        admission.onRoom();
+    }
+
+    /** Accepts no more. What was accepted may linger. */
+    void close() {
+        backlog.close(false);
+        dismissRider(Failure.Cause.CLOSED, "the socket was closed");
+        for (Ticket ticket : backlog.waitingSends()) {
+            if (!ticket.hasOwnFate()) {
+                turnAway(ticket, new Failure(address(), Failure.Cause.CLOSED, false, "the socket was closed"));
+            }
+        }
+        afterLoss();
     }
 
     /** Someone waits for this flow, so its ack should not be put off. */
@@ -256,19 +366,15 @@ public final class Flow {
         return route != null && isUp() && !isPaused() && route.connection().heardNanos() > nanos;
     }
 
-    void wakeWaiters() {
-        waiters.wakeAll();
-    }
-
     void dialNow() {
-        nextDialNanos = 0;
+        skipPause();
         proceed();
     }
 
-    /** Moves to the address's best route, as soon as no message is numbered on the present one. */
+    @Override
     void followRoutes() {
         preferred = destination.routeFor(endpoint.boundIp());
-        if (numbered == 0 && route != preferred) {
+        if (isMoving() && !cursor.hasUnacknowledged()) {
             if (mayOvertakeAbandoned()) {
                 timer.armWithin(MOVE_RETRY_NANOS); // Its ack will not be passed to us.
             } else {
@@ -282,17 +388,14 @@ public final class Flow {
     void proceed() {
         if (!busy) {
             return;
+        } else if (route == null || !isUp()) {
+            seek();
+            return;
         }
-        if (route != null && isUp()) {
-            route.connection().addToLine(this);
-            Sideband sideband = rider == null ? null : route.connection().sideband();
-            if (rider != null && sideband != null) {
-                rider.onReachable(sideband);
-            }
-        } else if (timers.nowNanos() < nextDialNanos) {
-            timer.armBy(nextDialNanos);
-        } else if (engine.routes().dial(destination, endpoint.boundIp())) {
-            nextDialNanos = timers.nowNanos() + backoff.nextNanos();
+        route.connection().addToLine(cursor);
+        Sideband sideband = rider == null ? null : route.connection().sideband();
+        if (rider != null && sideband != null) {
+            rider.onReachable(sideband);
         }
     }
 
@@ -300,58 +403,113 @@ public final class Flow {
      * The delivery timeout does not run while a live link has paused us, or is just slow. A link that keeps being
      * replaced without ever getting a message through earns no such credit, nor does a peer that may never ack.
      */
-    void creditLiveLink() {
-        Connection connection = connection();
+    void creditLink() {
+        Connection connection = requireNonNull(connection());
         boolean onlyRider =
                 rider != null && backlog.pendingBytes() == 0; // It is never paused, and is answered piecewise.
-        if (connection == null || onlyRider || !connection.isUp()) {
-            return;
-        }
         boolean lasting = connection.linkAgeNanos() >= engine.limits().deliveryTimeoutNanos() / 2;
-        if (isPaused() || (lasting && connection.isKnownToAcknowledge())) {
+        if (!onlyRider && (isPortPaused() || cursor.isHeldBack() || (lasting && connection.isKnownToAcknowledge()))) {
             progressNanos = Math.max(progressNanos, connection.heardNanos());
+        }
+    }
+
+    void markBusy() {
+        if (!busy) {
+            timer.armWithin(Math.min(engine.limits().deliveryTimeoutNanos(), Limits.IDLE_NANOS));
+            progressNanos = timers.nowNanos();
+            movedNanos = progressNanos;
+            setBusy(true);
         }
     }
 
     /** Ends a flow whose backlog is closed and empty. */
     void retire() {
         timer.cancel();
+        setBusy(false);
         moveTo(null);
         preferred = null;
-        engine.routes().detach(this, destination);
-        waiters.wakeAll();
+        engine.routes().detach(this);
+        admission.observers().wakeAll();
     }
 
-    private void onAppended() {
-        if (busy || backlog.pendingBytes() > 0) {
-            markBusy();
-            proceed();
-        }
-    }
-
-    private void review() {
-        if (route != preferred) {
+    @Override
+    void review() {
+        if (isMoving()) {
             followRoutes();
         }
-        creditLiveLink();
-        waiters.wakeAll(); // They may be waiting for memory that others have freed.
+        if (isUp()) {
+            creditLink();
+        }
+        expire();
+        admission.review();
+        noteIfIdle(backlog.pendingBytes() > 0);
         long waitedNanos = timers.nowNanos() - progressNanos;
         long timeoutNanos = engine.limits().deliveryTimeoutNanos();
         if (!busy && waitedNanos < Limits.IDLE_NANOS) {
             timer.armBy(progressNanos + Limits.IDLE_NANOS);
         } else if (!busy) {
-            endpoint.onIdle(this, gapPending || fates.hasUntoldFailure());
+            endpoint.onIdle(this, backlog.endsInGap() || fates.hasUntoldFailure());
         } else if (waitedNanos < timeoutNanos) {
             timer.armWithin(Math.min(timeoutNanos - waitedNanos, Limits.IDLE_NANOS));
             proceed();
         } else {
-            boolean rejected = !isUp() && lastDial != null && lastDial.rejected();
             timer.armWithin(Math.min(timeoutNanos, Limits.IDLE_NANOS));
-            giveUp(
-                    rejected ? Failure.Cause.REJECTED : Failure.Cause.TIMED_OUT,
-                    "gave up after " + TimeUnit.NANOSECONDS.toMillis(timeoutNanos) + " ms: " + describeHoldUp());
+            timeOut(timeoutNanos);
+        }
+    }
+
+    private void onSignalled() {
+        if (admission.isWanted() && !(backlog.isClosed() && backlog.isEmpty())) {
+            markBusy();
+            admission.admit();
+            hasten();
+        }
+        fates.onSettled(); // A thread may have left the line.
+        if (backlog.pendingBytes() > 0) {
+            markBusy();
+        } else {
+            noteIfIdle(false);
+        }
+        if (busy) {
+            timer.armBy(Math.max(backlog.earliestDeadlineNanos(), nextExpiryNanos));
+            proceed();
+        }
+    }
+
+    private void timeOut(long timeoutNanos) {
+        Failure.Cause cause = Failure.Cause.TIMED_OUT;
+        if (!isUp() && lastDial != null && lastDial.rejected()) {
+            cause = Failure.Cause.REJECTED;
+        } else if (!isUp() && destination.isOneSocket()) {
+            cause = Failure.Cause.PEER_LOST;
+        }
+        boolean loses = rider != null || !backlog.isEmpty();
+        giveUp(cause, "gave up after " + TimeUnit.NANOSECONDS.toMillis(timeoutNanos) + " ms: " + describeHoldUp());
+        if (loses) {
             endpoint.observer().onUnreachable(requireNonNull(lastGiveUp));
         }
+    }
+
+    /** Fails the sends whose time to live has ended. They have futures, so nobody else is told. */
+    private void expire() {
+        long nowNanos = timers.nowNanos();
+        if (Math.max(backlog.earliestDeadlineNanos(), nextExpiryNanos) <= nowNanos) {
+            String detail = "its time to live ended: " + describeHoldUp();
+            Failure unsent = new Failure(address(), Failure.Cause.TIMED_OUT, false, detail);
+            Failure sent = new Failure(address(), Failure.Cause.TIMED_OUT, true, detail);
+            List<Ticket> due = backlog.dueBy(nowNanos);
+            for (int i = 0; i < due.size(); i++) {
+                Message message = due.get(i).message();
+                if (message == null) {
+                    turnAway(due.get(i), unsent);
+                } else {
+                    discard(message, cursor.hasLeft(message) ? sent : unsent);
+                }
+            }
+            nextExpiryNanos = nowNanos + EXPIRY_STEP_NANOS;
+            afterLoss();
+        }
+        timer.armBy(Math.max(backlog.earliestDeadlineNanos(), nextExpiryNanos));
     }
 
     /** Whether the preferred route leads to the same peer, past a message that a live link is still carrying. */
@@ -359,64 +517,115 @@ public final class Flow {
         Connection present = connection();
         return present != null
                 && present.isUp()
-                && present.outbound.isOutstanding(abandonedSequence)
+                && cursor.hasAbandonedUnderWay()
                 && preferred != null
                 && preferred.connection() != present
                 && preferred.connection().hasSamePeerAs(present);
     }
 
+    /** Can be done again after a throw. */
     private void moveTo(@Nullable Route next) {
-        if (next == null || next.connection() != connection()) {
-            abandonedSequence = 0;
-        }
+        Peer peer = next == null ? lastPeer : next.connection().peer();
         if (route != null) {
             route.connection().detach(this, busy);
+            route = null;
         }
-        route = next;
+        if (peer != null && lastPeer != null && !peer.mayActAs(lastPeer) && (rider != null || !backlog.isEmpty())) {
+            String detail = "the address passed from " + lastPeer.principal() + " to " + peer.principal();
+            giveUpWhileMoving(detail, peer);
+            return;
+        }
+        lastPeer = peer;
+        cursor.moveTo(next == null ? null : next.connection().outbound);
         if (next != null) {
-            next.connection().attach(this, busy);
-            String previous = principal;
-            principal = next.connection().peer().principal();
-            if (previous != null && !previous.equals(principal) && (backlog.pendingBytes() > 0 || rider != null)) {
-                giveUp(Failure.Cause.REJECTED, "the address passed from " + previous + " to " + principal);
+            next.connection().attach(this);
+            route = next;
+            if (busy) {
+                next.connection().countBusyFlow(true);
             }
         }
     }
 
-    private int abandonNumbered(Failure.Cause cause, String detail) {
+    /** A backlog that was meant for one principal must not reach another. */
+    private void giveUpWhileMoving(String detail, Peer successor) {
+        Peer meant = lastPeer;
+        lastPeer = successor;
+        try {
+            giveUp(Failure.Cause.REJECTED, detail);
+        } catch (OutOfMemoryError shortage) {
+            lastPeer = route == null ? meant : successor;
+            throw shortage;
+        }
+    }
+
+    private void dismissRider(Failure.Cause cause, String detail) {
+        if (rider != null) {
+            rider.onGivenUp(new Failure(address(), cause, false, detail));
+        }
+    }
+
+    private int reportUpTo(long ordinal, Failure unsent, Failure sent) {
         int datagrams = 0;
-        if (numbered > 0) {
-            numbered = 0;
-            Failure failure = new Failure(address(), cause, true, detail);
-            for (Message message : requireNonNull(connection()).removeUnacknowledged(this)) {
-                abandonedSequence = message.sequence;
-                datagrams += report(message, failure);
-            }
+        for (Message message; (message = backlog.oldest(ordinal)) != null; ) {
+            datagrams += message.datagrams();
+            report(message, cursor.hasLeft(message) ? sent : unsent);
         }
         return datagrams;
     }
 
-    private int report(Message message, Failure failure) {
-        int datagrams = message.datagrams;
-        gapPending = true;
-        setBusy(backlog.settle(message));
-        engine.counters().add(Counter.DATAGRAMS_UNDELIVERED, datagrams);
-        endpoint.observer().onUndelivered(message, failure);
+    private void report(Message message, Failure failure) {
+        fates.noteFailure(message.ordinal(), failure);
+        discard(message, failure);
+    }
+
+    /** Tells its future if it has one, and else the socket. */
+    private void discard(Message message, Failure failure) {
+        remove(message);
+        countUndelivered(message.datagrams(), failure.cause());
+        Ticket ticket = message.takeTicket();
+        if (ticket == null) {
+            endpoint.observer().onUndelivered(message, failure);
+        }
         message.release();
-        fates.settle(datagrams, failure);
-        return datagrams;
-    }
-
-    private void markBusy() {
-        if (!busy) {
-            setBusy(true);
-            progressNanos = timers.nowNanos();
-            timer.armWithin(Math.min(engine.limits().deliveryTimeoutNanos(), Limits.IDLE_NANOS));
+        if (ticket != null) {
+            ticket.onFailed(failure);
         }
     }
 
-    private void setBusy(boolean hasBacklog) {
-        boolean nowBusy = hasBacklog || rider != null;
+    private void remove(Message message) {
+        movedNanos = message == backlog.oldest(Long.MAX_VALUE) ? timers.nowNanos() : movedNanos;
+        cursor.forget(message);
+        backlog.remove(message, true);
+    }
+
+    private void turnAway(Ticket ticket, Failure failure) {
+        if (backlog.leaveLine(ticket)) {
+            countUndelivered(ticket.hasOwnFate() ? 1 : 0, failure.cause());
+            ticket.onFailed(failure);
+        }
+    }
+
+    private void countUndelivered(int datagrams, Failure.Cause cause) {
+        undeliveredByCause[cause.ordinal()] += datagrams;
+        engine.counters().add(Counter.DATAGRAMS_UNDELIVERED, datagrams);
+    }
+
+    private void afterLoss() {
+        fates.onSettled();
+        noteIfIdle(backlog.pendingBytes() > 0);
+        admission.onRoom();
+        if (route != null) {
+            route.connection().requestTransmit();
+        }
+    }
+
+    private void noteIfIdle(boolean hasBacklog) {
+        if (!hasBacklog && rider == null && !admission.isWanted()) {
+            setBusy(false);
+        }
+    }
+
+    private void setBusy(boolean nowBusy) {
         if (busy != nowBusy) {
             busy = nowBusy;
             if (route != null) {

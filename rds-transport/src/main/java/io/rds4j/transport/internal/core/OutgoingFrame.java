@@ -8,17 +8,29 @@ import org.jspecify.annotations.Nullable;
 public final class OutgoingFrame {
     private final Header header = new Header();
     private @Nullable Chunk payload;
+    private int payloadOffset;
 
     /** Starts one without payload, and returns its cleared header to be filled in. */
     public Header begin() {
         return header.clear();
     }
 
-    /** Starts one with the first {@code length} bytes of {@code chunk}, and keeps a reference until {@link #end}. */
+    /** Starts one with the first {@code length} bytes of {@code chunk}. */
     public Header begin(Chunk chunk, int length) {
+        return begin(chunk, 0, length);
+    }
+
+    /** Starts one with a part of {@code chunk}, and keeps a reference until {@link #end}. */
+    public Header begin(Chunk chunk, int offset, int length) {
         chunk.retain();
         payload = chunk;
+        payloadOffset = offset;
         return header.clear().length(length);
+    }
+
+    /** Where the payload starts in its chunk. */
+    public int payloadOffset() {
+        return payloadOffset;
     }
 
     public Header header() {

@@ -29,4 +29,9 @@ public final class Route {
     int port() {
         return port;
     }
+
+    /** Whether a dial to its address is known to reach the peer, or should. */
+    boolean canBeDialled() {
+        return called || (connection.profile().direct() && !destination.isAlias());
+    }
 }

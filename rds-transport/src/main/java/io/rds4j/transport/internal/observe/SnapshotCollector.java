@@ -1,18 +1,17 @@
 package io.rds4j.transport.internal.observe;
 
-import static java.util.Objects.requireNonNull;
-
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Flow;
+import io.rds4j.transport.internal.core.Intake;
 import io.rds4j.transport.internal.core.Link;
-import io.rds4j.transport.internal.core.Message;
-import io.rds4j.transport.internal.core.ReceiveQueue;
 import io.rds4j.transport.internal.observe.ConnectionSnapshot.Unacknowledged;
+import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,26 +79,26 @@ final class SnapshotCollector {
     }
 
     private static int fingerprintOf(Endpoint endpoint) {
-        ReceiveQueue inbox = endpoint.inbox();
+        Intake intake = endpoint.intake();
         return Objects.hash(
                 endpoint.address(),
                 endpoint.sendLimitBytes(),
                 endpoint.flows().size(),
-                inbox.onlySource(),
-                inbox.limitBytes());
+                intake.onlySource(),
+                intake.limitBytes());
     }
 
     private SocketSnapshot collect(Endpoint endpoint) {
         List<FlowSnapshot> flows = inSlices(() -> List.copyOf(endpoint.flows()), SnapshotCollector::of);
-        ReceiveQueue inbox = endpoint.inbox();
+        Intake intake = endpoint.intake();
         return runner.call(() -> new SocketSnapshot(
                 endpoint.address(),
-                inbox.onlySource(),
+                intake.onlySource(),
                 endpoint.sendLimitBytes(),
-                inbox.limitBytes(),
-                inbox.queuedMessages(),
-                inbox.queuedBytes(),
-                inbox.isCongested(),
+                intake.limitBytes(),
+                intake.queue().unreadMessages(),
+                intake.queuedBytes(),
+                intake.isCongested(),
                 flows));
     }
 
@@ -114,14 +113,20 @@ final class SnapshotCollector {
     }
 
     private static FlowSnapshot of(Flow flow) {
+        Map<Failure.Cause, Long> undelivered = new EnumMap<>(Failure.Cause.class);
+        for (Failure.Cause cause : Failure.Cause.values()) {
+            if (flow.undelivered(cause) > 0) {
+                undelivered.put(cause, flow.undelivered(cause));
+            }
+        }
         return new FlowSnapshot(
                 flow.address(),
                 flow.backlog().pendingBytes(),
-                0,
+                flow.backlogAgeNanos(),
                 flow.isPaused(),
-                FlowSnapshot.Wait.NOTHING,
-                0,
-                Map.of(),
+                FlowSnapshot.Wait.valueOf(flow.waitsFor().name()),
+                flow.roundTripNanos(),
+                undelivered,
                 flow.describeHoldUp());
     }
 
@@ -156,17 +161,16 @@ final class SnapshotCollector {
 
     private static List<Unacknowledged> unacknowledgedOn(Connection connection) {
         Map<Flow, Unacknowledged> byFlow = new LinkedHashMap<>();
-        for (Message message : connection.outbound.unacknowledged()) {
-            Flow flow = requireNonNull(message.flow);
-            Unacknowledged one = new Unacknowledged(
-                    flow.endpoint().address(),
-                    flow.address(),
-                    message.sequence,
-                    1,
-                    message.datagrams(),
-                    message.payloadBytes());
-            byFlow.merge(flow, one, Unacknowledged::followedBy);
-        }
+        connection.outbound.visitUnacknowledged((flow, piece) -> byFlow.merge(
+                flow,
+                new Unacknowledged(
+                        flow.endpoint().address(),
+                        flow.address(),
+                        piece.sequence(),
+                        1,
+                        piece.datagrams(),
+                        piece.payloadBytes()),
+                Unacknowledged::followedBy));
         return List.copyOf(byFlow.values());
     }
 }

@@ -39,6 +39,11 @@ public record Peer(UUID node, List<X509Certificate> certificates) {
                 || (subject().equals(earlier.subject()) && names().containsAll(earlier.names()));
     }
 
+    /** A node's id is only a claim, so under TLS one certificate must also be a renewal of the other. */
+    public boolean isSameNodeAs(Peer other) {
+        return node.equals(other.node) && (mayActAs(other) || other.mayActAs(this));
+    }
+
     private String subject() {
         return certificates.get(0).getSubjectX500Principal().getName();
     }

@@ -261,7 +261,7 @@ public final class RingLink implements Link, QueuePair.Completions {
         WorkRequest request = sendRing.claim(timers.nowNanos());
         request.header().copyFrom(source.header()).ack(owner.ack()).credit(grant);
         if (length > 0) {
-            request.attach(requireNonNull(source.payload()), position, length);
+            request.attach(requireNonNull(source.payload()), source.payloadOffset() + position, length);
         }
         if (ackDueNanos != Timers.NEVER) {
             ackDueNanos = Timers.NEVER;

@@ -1,5 +1,7 @@
 package io.rds4j.transport.internal.runtime;
 
+import io.rds4j.transport.internal.queue.Signal;
+import io.rds4j.transport.internal.queue.Signals;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Callbacks implements Executor {
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final Signals signals = new Signals();
     private final AtomicInteger unfinished = new AtomicInteger();
     private final Workers.Job job = new Workers.Job(this::runAll);
     private volatile @Nullable Thread runner;
@@ -22,9 +25,18 @@ public final class Callbacks implements Executor {
     public void execute(Runnable task) {
         StackRoom.require();
         tasks.add(task);
-        if (unfinished.getAndIncrement() == 0) {
-            job.start();
-        }
+        countOne();
+    }
+
+    /** A task that is made beforehand, so that {@link #raise} allocates nothing. */
+    public Signal newSignal(Runnable action) {
+        return signals.newSignal(() -> Workers.runContained(action));
+    }
+
+    /** Has one of this queue's signals run, before any task that is added later. It never throws. */
+    public void raise(Signal signal) {
+        signal.raise();
+        countOne();
     }
 
     /** Waits until the tasks so far have run, or the time is up. A task that calls this does not wait for itself. */
@@ -41,13 +53,23 @@ public final class Callbacks implements Executor {
         return runner == Thread.currentThread();
     }
 
+    private void countOne() {
+        if (unfinished.getAndIncrement() == 0) {
+            job.start();
+        }
+    }
+
     private void runAll() {
         do {
             if (!HeapReserve.isAvailable()) {
                 HeapReserve.awaitRecovery();
             }
             runner = Thread.currentThread();
-            Workers.runContained(tasks.remove());
+            Runnable task = tasks.poll();
+            signals.run();
+            if (task != null) {
+                Workers.runContained(task);
+            }
             runner = null;
         } while (unfinished.decrementAndGet() > 0);
     }

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.socket;
 
+import io.rds4j.transport.internal.queue.Target;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -30,11 +31,14 @@ public final class Addresses {
         return unicast(resolved(address));
     }
 
-    /** An address that a socket at {@code from} can send to. As with UDP, the wildcard stands for this host. */
+    /** An address or host name that a socket at {@code from} can send to. As with UDP, the wildcard stands for this host. */
     public static InetSocketAddress destination(SocketAddress address, InetAddress from) throws SocketException {
-        InetSocketAddress to = unicast(resolved(address));
+        InetSocketAddress to =
+                address instanceof InetSocketAddress name && name.isUnresolved() ? name : unicast(resolved(address));
         if (to.getPort() == 0) {
-            throw new SocketException("Cannot send to port 0 of " + to.getAddress() + ": name the peer's port");
+            throw new SocketException("Cannot send to port 0 of " + to.getHostString() + ": name the peer's port");
+        } else if (to.isUnresolved()) {
+            return to;
         }
         if (to.getAddress().isAnyLocalAddress()) {
             return new InetSocketAddress(
@@ -45,6 +49,11 @@ public final class Addresses {
                     + ": bind an address of the same IP version, or the wildcard");
         }
         return to;
+    }
+
+    /** Like {@link #destination}, which may also be a datagram's sender. */
+    static Target target(SocketAddress address, InetAddress from) throws SocketException {
+        return address instanceof Target sender ? sender : new Target(destination(address, from));
     }
 
     /** The error for a multicast or broadcast address. */

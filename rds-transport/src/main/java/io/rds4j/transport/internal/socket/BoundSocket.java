@@ -1,10 +1,10 @@
 package io.rds4j.transport.internal.socket;
 
 import io.rds4j.transport.internal.core.Endpoint;
-import io.rds4j.transport.internal.core.Message;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.runtime.Callbacks;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import io.rds4j.transport.internal.runtime.Latch;
@@ -23,7 +23,9 @@ final class BoundSocket {
     private final Reports reports;
     private final Endpoint endpoint;
     private final SocketReader reader;
+    private final SocketFlows flows;
     private final SocketWriter writer;
+    private final SocketDeliveries deliveries;
     private final Callbacks readinessCallbacks = new Callbacks();
     private final Latch portFreed = new Latch();
     private final Latch finished = new Latch();
@@ -31,6 +33,7 @@ final class BoundSocket {
     private final AtomicReference<@Nullable Failure> pendingError = new AtomicReference<>();
     private @Nullable InetSocketAddress connectedTo;
     private boolean lingered;
+    private volatile boolean inputShutDown;
     private volatile boolean closed;
 
     /** In the engine. */
@@ -41,7 +44,9 @@ final class BoundSocket {
         runner = node.transport().runner();
         endpoint = node.transport().engine().bind(binding.address(), new Observer());
         reader = new SocketReader(this, node.transport());
-        writer = new SocketWriter(this, node);
+        flows = new SocketFlows(this, node);
+        writer = new SocketWriter(this, node, flows);
+        deliveries = new SocketDeliveries(this, node, flows);
     }
 
     SocketReader reader() {
@@ -50,6 +55,14 @@ final class BoundSocket {
 
     SocketWriter writer() {
         return writer;
+    }
+
+    SocketFlows flows() {
+        return flows;
+    }
+
+    SocketDeliveries deliveries() {
+        return deliveries;
     }
 
     InetSocketAddress address() {
@@ -72,7 +85,7 @@ final class BoundSocket {
     /** In the engine. */
     void setLimits(int sendBytes, int receiveBytes) {
         endpoint.setSendLimitBytes(sendBytes);
-        endpoint.inbox().setLimitBytes(receiveBytes);
+        endpoint.intake().setLimitBytes(receiveBytes);
     }
 
     /** In the engine. Hears only {@code peer} from now on, or everyone if that is null. */
@@ -80,9 +93,29 @@ final class BoundSocket {
         connectedTo = peer;
         pendingError.set(null);
         if (peer != null) {
-            endpoint.inbox().connect(peer);
+            endpoint.intake().connect(peer);
         } else {
-            endpoint.inbox().disconnect();
+            endpoint.intake().disconnect();
+        }
+    }
+
+    /** In the engine. */
+    void shutDownInput() {
+        endpoint.intake().shutDown();
+        inputShutDown = true;
+        endpoint.inbox().waiters().wakeAll();
+    }
+
+    boolean isInputShutDown() {
+        return inputShutDown;
+    }
+
+    /** For a reader that has found nothing: throws if there is no point in waiting. */
+    void checkCanReceive() throws SocketException {
+        checkOpen();
+        throwPendingError();
+        if (inputShutDown && !endpoint.inbox().isReadable()) {
+            throw new SocketException("The input has ended: it was shut down, and all that had arrived has been read");
         }
     }
 

@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.socket;
 
 import io.rds4j.transport.internal.core.Flow;
+import io.rds4j.transport.internal.queue.Target;
 import java.net.InetAddress;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.agrona.collections.Hashing;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FlowCache {
     private static final int FIRST_SLOTS = 8;
-    private static final int MAX_SLOTS = 4096;
+    private static final int MAX_SLOTS = 32_768;
 
     private volatile AtomicReferenceArray<@Nullable Entry> slots = new AtomicReferenceArray<>(FIRST_SLOTS);
 
@@ -25,12 +26,20 @@ final class FlowCache {
     @Nullable
     Flow get(InetAddress address, int port) {
         Entry entry = newest;
-        if (entry != null && entry.port == port && entry.address == address) {
+        if (entry != null
+                && entry.port == port
+                && entry.address == address
+                && !entry.flow.backlog().isClosed()) {
             return entry.flow;
         }
         AtomicReferenceArray<@Nullable Entry> table = slots;
         entry = table.get(Hashing.hash(hash(address, port), table.length() - 1));
-        return entry != null && entry.port == port && entry.address.equals(address) ? entry.flow : null;
+        return entry != null
+                        && entry.port == port
+                        && Target.isSameHost(entry.address, address)
+                        && !entry.flow.backlog().isClosed()
+                ? entry.flow
+                : null;
     }
 
     /** Grows when two open flows want one slot. */

@@ -1,9 +1,10 @@
 package io.rds4j.transport.internal.socket;
 
-import io.rds4j.transport.internal.core.Message;
-import io.rds4j.transport.internal.core.ReceiveQueue;
+import io.rds4j.transport.internal.queue.Message;
+import io.rds4j.transport.internal.queue.ReceiveQueue;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.security.cert.X509Certificate;
 import java.util.List;
@@ -39,12 +40,16 @@ public abstract class Loan {
         return lent().source();
     }
 
+    public SocketAddress sender() {
+        return lent().sender();
+    }
+
     public UUID sourceNode() {
-        return lent().sender().node();
+        return lent().peer().node();
     }
 
     public List<X509Certificate> sourceCertificates() {
-        return lent().sender().certificates();
+        return lent().peer().certificates();
     }
 
     public boolean followsGap() {

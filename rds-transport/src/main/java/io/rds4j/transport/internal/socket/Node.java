@@ -4,6 +4,7 @@ import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Host;
+import io.rds4j.transport.internal.core.NodeProfile;
 import io.rds4j.transport.internal.dialect.Dialect;
 import io.rds4j.transport.internal.dialect.NameResolver;
 import io.rds4j.transport.internal.dialect.Settings;
@@ -18,6 +19,7 @@ import io.rds4j.transport.internal.runtime.EngineRunner;
 import io.rds4j.transport.internal.runtime.Latch;
 import io.rds4j.transport.internal.runtime.Poller;
 import io.rds4j.transport.internal.runtime.Workers;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.UUID;
@@ -42,7 +44,8 @@ public final class Node {
     /** Starts a node. {@code onBroken} hears, in the engine, that it can no longer be trusted. */
     Node(Settings settings, Consumer<Throwable> onBroken) throws IOException {
         try {
-            engine = new Engine(settings.limits(), new EngineHost(), new Counters(), SystemRandom.INSTANCE);
+            NodeProfile profile = new NodeProfile(settings.name(), NetworkId.read(), HandshakeMessage.NEWEST_VERSION);
+            engine = new Engine(profile, settings.limits(), new EngineHost(), new Counters(), SystemRandom.INSTANCE);
             runner = new EngineRunner(engine, poller, "rds4j-node-" + NODES_STARTED.incrementAndGet(), onBroken);
             engine.pool().growOn(workers, runner::wake);
             waits = new CallerWait(runner, engine, settings.busyPoll());

@@ -6,6 +6,7 @@ import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Settings;
+import io.rds4j.transport.internal.queue.Target;
 import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.runtime.Latch;
 import io.rds4j.transport.internal.runtime.StackRoom;
@@ -129,6 +130,24 @@ public final class OpenNode {
                     + " bytes in datagrams, use LINUX_RDMA, or run rds4j at both ends with another transport");
         }
         return transport.dialect().memory();
+    }
+
+    /** Throws if no socket can ever be there. */
+    void checkDestination(Target target) throws SocketException {
+        if (target.sender() != null && kind.isLinux()) {
+            throw new SocketException("Transport " + kind + " cannot tell a socket from its successor, so it cannot"
+                    + " send to a sender(): use source(), or run rds4j at both ends with another transport");
+        } else if (target.isPlain()) {
+            transport.dialect().checkDestination(target.address());
+        }
+    }
+
+    /** Throws if {@code feature} needs more of the peer than Linux offers. */
+    void requireOwnDialect(String feature, String reason) {
+        if (kind.isLinux()) {
+            throw new UnsupportedOperationException("Transport " + kind + " has no " + feature + ", as " + reason
+                    + ": run rds4j at both ends with another transport");
+        }
     }
 
     void checkOpen() throws SocketException {

@@ -1,6 +1,6 @@
 package io.rds4j.transport.internal.socket;
 
-import io.rds4j.transport.internal.core.ReceiveQueue;
+import io.rds4j.transport.internal.queue.ReceiveQueue;
 import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.queue.Waiters;
 import io.rds4j.transport.internal.runtime.Awaited;
@@ -95,7 +95,7 @@ final class Readiness implements Awaited {
     }
 
     private boolean hasNewsForAll() {
-        return socket.isClosed() || socket.hasPendingError();
+        return socket.isClosed() || socket.hasPendingError() || socket.isInputShutDown();
     }
 
     private boolean disarm() {

@@ -1,11 +1,13 @@
 package io.rds4j.transport.internal.socket;
 
-import io.rds4j.transport.internal.core.Message;
 import io.rds4j.transport.internal.observe.EventLog;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Message;
+import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.runtime.Callbacks;
 import io.rds4j.transport.internal.runtime.HeapReserve;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a socket's listener, or else the log, of the datagrams that were given up, in the order they were sent. */
@@ -13,9 +15,11 @@ public final class Reports {
     private final Callbacks callbacks = new Callbacks();
     private final EventLog log;
     private final ApiErrors errors;
+    private final AtomicReference<@Nullable Message> newestUntold = new AtomicReference<>();
+    private final Signal due = callbacks.newSignal(this::tellAll);
     private volatile @Nullable Listener listener;
 
-    /** In the engine: the failure that was logged last. One stands for a whole backlog, and gets one line. */
+    /** The failure that was logged last. One stands for a whole backlog, and gets one line. */
     private @Nullable Failure logged;
 
     /** Hears of one datagram, whose bytes are its to keep. */
@@ -38,41 +42,54 @@ public final class Reports {
     }
 
     /** In the engine. The message stays charged to the node until the listener gets to it, which bounds the queue. */
-    @SuppressWarnings("ReferenceEquality")
     void add(Message message, Failure failure) {
-        Listener told = listener;
-        if (told != null) {
-            message.retain();
-            try {
-                callbacks.execute(() -> tell(told, message, failure));
-            } catch (OutOfMemoryError shortage) {
-                message.release();
-                throw shortage;
-            }
-        } else if (failure != logged) {
-            log.logLoss(errors.undelivered(failure).getMessage() + ". RdsSocket.onUndelivered tells which");
-            logged = failure;
+        message.retain();
+        message.markFailed(failure);
+        Message older;
+        do {
+            older = newestUntold.get();
+            message.nextReport = older;
+        } while (!newestUntold.compareAndSet(older, message));
+        if (older == null) {
+            callbacks.raise(due);
         }
     }
 
-    private void tell(Listener told, Message message, Failure failure) {
-        List<byte[]> payloads = copyDatagrams(message);
+    private void tellAll() {
+        Message oldest = null;
+        for (Message message = newestUntold.getAndSet(null), older; message != null; message = older) {
+            older = message.nextReport;
+            message.nextReport = oldest;
+            oldest = message;
+        }
+        while (oldest != null) {
+            Message message = oldest;
+            try {
+                oldest = message.nextReport;
+                tell(message);
+            } catch (OutOfMemoryError shortage) {
+                oldest = message;
+                HeapReserve.awaitRecovery();
+            }
+        }
+    }
+
+    /** Allocates before it tells anything, so that it can be done again. */
+    @SuppressWarnings("ReferenceEquality")
+    private void tell(Message message) {
+        Listener told = listener;
+        Failure failure = message.failure();
+        if (told == null && failure != logged) {
+            log.logLoss(errors.undelivered(failure).getMessage() + ". RdsSocket.onUndelivered tells which");
+            logged = failure;
+        }
+        List<byte[]> payloads = told == null ? List.of() : message.copyDatagrams();
         message.release();
-        for (int i = 0; i < payloads.size(); i++) {
+        for (int i = 0; told != null && i < payloads.size(); i++) {
             try {
                 told.onUndelivered(failure, payloads.get(i));
             } catch (Throwable thrown) { // Other languages throw checked exceptions too.
                 logThrown(thrown);
-            }
-        }
-    }
-
-    private static List<byte[]> copyDatagrams(Message message) {
-        while (true) {
-            try {
-                return message.copyDatagrams();
-            } catch (OutOfMemoryError shortage) {
-                HeapReserve.awaitRecovery();
             }
         }
     }

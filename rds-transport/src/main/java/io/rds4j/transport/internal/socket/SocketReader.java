@@ -1,9 +1,9 @@
 package io.rds4j.transport.internal.socket;
 
 import io.rds4j.stats.internal.Counter;
-import io.rds4j.transport.internal.core.Message;
-import io.rds4j.transport.internal.core.ReceiveQueue;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.queue.Message;
+import io.rds4j.transport.internal.queue.ReceiveQueue;
 import io.rds4j.transport.internal.runtime.CallerWait;
 import io.rds4j.transport.internal.runtime.SpinPolicy;
 import java.io.IOException;
@@ -83,8 +83,7 @@ final class SocketReader {
             throw new IllegalArgumentException("The limit is " + limit + ": it must not be negative");
         }
         if (!inbox.isReadable()) {
-            socket.checkOpen();
-            socket.throwPendingError();
+            socket.checkCanReceive();
             node.runner().expectLoneSend();
             node.runner().pollAsCaller(node.runner().nowNanos());
         }
@@ -169,8 +168,7 @@ final class SocketReader {
 
     /** Returns what is left of the time, in case another reader is quicker. */
     private long await(long timeoutNanos) throws IOException {
-        socket.checkOpen();
-        socket.throwPendingError();
+        socket.checkCanReceive();
         long startNanos = timeoutNanos == Timers.NEVER ? 0 : node.runner().nowNanos();
         CallerWait.Outcome outcome = CallerWait.Outcome.TIMED_OUT;
         try {

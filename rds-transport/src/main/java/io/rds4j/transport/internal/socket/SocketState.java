@@ -2,7 +2,9 @@ package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.queue.Target;
 import io.rds4j.transport.internal.runtime.StackRoom;
 import java.io.IOException;
 import java.net.DatagramPacket;
@@ -13,6 +15,9 @@ import java.net.SocketException;
 import java.net.SocketOption;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -119,21 +124,86 @@ public final class SocketState {
             throw new IllegalArgumentException("The packet has no address: set one, or connect the socket");
         }
         try {
-            send(data, offset, length, address, port, true);
+            BoundSocket socket = bindIfUnbound();
+            if (peer != null) {
+                checkConnectedSend(socket, peer, address, port);
+            }
+            socket.writer().send(data, offset, length, socket.flows().to(address, port), sendTimeoutNanos);
         } catch (SocketErrors.Interrupted e) {
             throw closeForInterrupt();
         }
     }
 
     public boolean send(ByteBuffer data, SocketAddress to, boolean wait) throws IOException {
-        InetSocketAddress target = Addresses.resolved(to);
+        BoundSocket socket = socketFor(to);
         int limit = data.limit();
         int position = data.position();
-        boolean accepted = send(data, position, limit - position, target.getAddress(), target.getPort(), wait);
+        Flow flow = socket.flows().to(to);
+        boolean accepted = socket.writer().send(data, position, limit - position, flow, wait ? sendTimeoutNanos : 0);
         if (accepted) {
             data.position(limit);
         }
         return accepted;
+    }
+
+    public void send(ByteBuffer[] parts, SocketAddress to) throws IOException {
+        BoundSocket socket = socketFor(to);
+        long length = 0;
+        for (ByteBuffer part : parts) {
+            length += part.remaining();
+        }
+        socket.writer()
+                .send(
+                        parts,
+                        0,
+                        (int) Math.min(length, Integer.MAX_VALUE),
+                        socket.flows().to(to),
+                        sendTimeoutNanos);
+        for (ByteBuffer part : parts) {
+            part.position(part.limit());
+        }
+    }
+
+    public CompletableFuture<Void> sendAsync(Object owner, ByteBuffer data, SocketAddress to, long timeToLiveNanos) {
+        try {
+            return socketFor(to).writer().sendAsync(owner, data, to, timeToLiveNanos);
+        } catch (IOException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+
+    public List<SocketAddress> trySendToAll(ByteBuffer data, Collection<? extends SocketAddress> to)
+            throws IOException {
+        BoundSocket socket = bindIfUnbound();
+        List<SocketAddress> all = new ArrayList<>(to);
+        for (int i = 0; remote != null && i < all.size(); i++) {
+            socketFor(all.get(i));
+        }
+        List<SocketAddress> full = socket.writer().trySendToAll(data, all);
+        if (full.isEmpty()) {
+            data.position(data.limit());
+        }
+        return full;
+    }
+
+    public void shutDownInput() throws SocketException {
+        node.requireOwnDialect("shutdownInput", "Linux does not keep a datagram that its receiver turns away");
+        node.inEngine(() -> {
+            if (!isClosed()) {
+                bindIfUnbound().shutDownInput();
+            }
+            return true;
+        });
+    }
+
+    public SocketWatch watch(SocketAddress peer, SocketWatch.Listener listener) throws SocketException {
+        node.requireOwnDialect("watch", "Linux does not say whether a port is bound");
+        BoundSocket socket = bindIfUnbound();
+        Target target = socket.flows().targetOf(peer);
+        return node.inEngine(() -> {
+            checkOpen();
+            return new SocketWatch(socket, node.transport().runner(), target, listener);
+        });
     }
 
     public void receive(DatagramPacket packet) throws IOException {
@@ -171,26 +241,26 @@ public final class SocketState {
     }
 
     public CompletableFuture<Void> whenDelivered(Object owner, SocketAddress to) {
-        return future(owner, socket -> socket.writer().whenDelivered(to));
+        return future(owner, socket -> socket.deliveries().whenDelivered(to));
     }
 
     public void flush(long timeoutNanos) throws IOException {
         checkOpen();
         BoundSocket socket = bound;
         if (socket != null) {
-            socket.writer().flush(timeoutNanos);
+            socket.deliveries().flush(timeoutNanos);
         }
     }
 
     public long pendingBytes(SocketAddress to) {
         StackRoom.requireForQueues();
         BoundSocket socket = bound;
-        return socket == null ? 0 : socket.writer().pendingBytes(to);
+        return socket == null ? 0 : socket.deliveries().pendingBytes(to);
     }
 
     public int cancelSentTo(SocketAddress to) {
         BoundSocket socket = bound;
-        return socket == null ? 0 : socket.writer().cancel(to);
+        return socket == null ? 0 : socket.deliveries().cancel(to);
     }
 
     private CompletableFuture<Void> future(Object owner, Request request) {
@@ -287,14 +357,15 @@ public final class SocketState {
         }
     }
 
-    private boolean send(Object data, int offset, int length, InetAddress address, int port, boolean wait)
-            throws IOException {
+    /** The bound socket, if it may send to {@code to}. */
+    private BoundSocket socketFor(SocketAddress to) throws SocketException {
         BoundSocket socket = bindIfUnbound();
         InetSocketAddress peer = remote;
         if (peer != null) {
-            checkConnectedSend(socket, peer, address, port);
+            InetSocketAddress shown = Addresses.resolved(to instanceof Target sender ? sender.address() : to);
+            checkConnectedSend(socket, peer, shown.getAddress(), shown.getPort());
         }
-        return socket.writer().send(data, offset, length, address, port, wait ? sendTimeoutNanos : 0);
+        return socket;
     }
 
     private void checkConnectedSend(BoundSocket socket, InetSocketAddress peer, InetAddress address, int port)

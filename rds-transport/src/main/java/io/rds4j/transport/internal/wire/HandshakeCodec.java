@@ -8,6 +8,7 @@ import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes of a {@link HandshakeMessage}, big-endian.
@@ -66,8 +67,8 @@ public final class HandshakeCodec {
         in.position(PREFIX_BYTES);
         try {
             return switch (type) {
-                case HELLO -> new HandshakeMessage.Hello(unsignedShort(in), unsignedShort(in), terms(in));
-                case WELCOME -> new HandshakeMessage.Welcome(unsignedShort(in), terms(in), address(in));
+                case HELLO -> hello(in);
+                case WELCOME -> welcome(in);
                 case ATTACH -> attach(in);
                 case ATTACHED -> new HandshakeMessage.Attached(in.getLong());
                 case FORGOTTEN -> new HandshakeMessage.Forgotten();
@@ -87,11 +88,13 @@ public final class HandshakeCodec {
     private static short encodeBody(HandshakeMessage greeting, ByteBuffer out) {
         if (greeting instanceof HandshakeMessage.Hello hello) {
             put(out.putShort((short) hello.oldestVersion()).putShort((short) hello.newestVersion()), hello.terms());
+            put(out, hello.profile());
             return HELLO;
         } else if (greeting instanceof HandshakeMessage.Welcome welcome) {
             put(out.putShort((short) welcome.version()), welcome.terms());
             put(out, welcome.address().getAddress().getAddress());
             out.putShort((short) welcome.address().getPort());
+            put(out, welcome.profile());
             return WELCOME;
         } else if (greeting instanceof HandshakeMessage.Attach attach) {
             int flags = (attach.create() ? CREATE : 0) | (attach.fromOpener() ? FROM_OPENER : 0);
@@ -131,6 +134,13 @@ public final class HandshakeCodec {
                 .putInt(terms.fabrics());
     }
 
+    private static void put(ByteBuffer out, HandshakeMessage.@Nullable Profile profile) {
+        if (profile != null) {
+            put(out, profile.name());
+            put(out.putLong(profile.home().networkId()), profile.home().ip().getAddress());
+        }
+    }
+
     private static void put(ByteBuffer out, UUID id) {
         out.putLong(id.getMostSignificantBits()).putLong(id.getLeastSignificantBits());
     }
@@ -141,6 +151,24 @@ public final class HandshakeCodec {
 
     private static void put(ByteBuffer out, byte[] bytes) {
         out.putShort((short) bytes.length).put(bytes);
+    }
+
+    private static HandshakeMessage.Hello hello(ByteBuffer in) throws UnknownHostException {
+        int oldestVersion = unsignedShort(in);
+        int newestVersion = unsignedShort(in);
+        return new HandshakeMessage.Hello(oldestVersion, newestVersion, terms(in), profile(in, newestVersion));
+    }
+
+    private static HandshakeMessage.Welcome welcome(ByteBuffer in) throws UnknownHostException {
+        int version = unsignedShort(in);
+        return new HandshakeMessage.Welcome(version, terms(in), address(in), profile(in, version));
+    }
+
+    private static HandshakeMessage.@Nullable Profile profile(ByteBuffer in, int version) throws UnknownHostException {
+        return version < 2 || !in.hasRemaining()
+                ? null
+                : new HandshakeMessage.Profile(
+                        text(in), new HandshakeMessage.Home(in.getLong(), InetAddress.getByAddress(bytes(in))));
     }
 
     private static HandshakeMessage.Attach attach(ByteBuffer in) {
@@ -163,7 +191,11 @@ public final class HandshakeCodec {
 
     /** A peer's text ends up in our log, where a line break would let it forge entries. */
     private static String text(ByteBuffer in) {
-        return new String(bytes(in), StandardCharsets.UTF_8).replaceAll("\\p{Cc}", " ");
+        char[] text = new String(bytes(in), StandardCharsets.UTF_8).toCharArray();
+        for (int i = 0; i < text.length; i++) {
+            text[i] = Character.isISOControl(text[i]) ? ' ' : text[i];
+        }
+        return new String(text);
     }
 
     private static byte[] bytes(ByteBuffer in) {

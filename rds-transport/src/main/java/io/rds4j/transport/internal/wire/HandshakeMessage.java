@@ -1,7 +1,9 @@
 package io.rds4j.transport.internal.wire;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The messages of the handshake, in the order in which they appear. {@link HandshakeCodec} has their bytes.
@@ -10,7 +12,7 @@ import java.util.UUID;
  */
 public sealed interface HandshakeMessage {
     /** The newest protocol version that this release speaks. */
-    int NEWEST_VERSION = 1;
+    int NEWEST_VERSION = 2;
 
     /** The oldest, which must stay 1 for as long as nodes of the first release exist. */
     int OLDEST_VERSION = 1;
@@ -28,11 +30,30 @@ public sealed interface HandshakeMessage {
      */
     record Terms(UUID node, int depth, int frameBytes, int heartbeatMillis, int fabrics) {}
 
-    /** From the dialler. */
-    record Hello(int oldestVersion, int newestVersion, Terms terms) implements HandshakeMessage {}
+    /**
+     * Where a node really is, whatever NAT or a relay makes of it.
+     *
+     * @param networkId the same for all processes that share a loopback interface
+     * @param ip its own end of the TCP connection
+     */
+    record Home(long networkId, InetAddress ip) {}
+
+    /** What each end adds to its terms from version 2 on. */
+    record Profile(String name, Home home) {}
+
+    /** From the dialler. It has a profile if its newest version is 2 or more. */
+    record Hello(
+            int oldestVersion,
+            int newestVersion,
+            Terms terms,
+            @Nullable Profile profile) implements HandshakeMessage {}
 
     /** From the acceptor: which node answered, and at which of its addresses. A relay may have hidden both. */
-    record Welcome(int version, Terms terms, InetSocketAddress address) implements HandshakeMessage {}
+    record Welcome(
+            int version,
+            Terms terms,
+            InetSocketAddress address,
+            @Nullable Profile profile) implements HandshakeMessage {}
 
     /**
      * From the dialler: make this the link of a connection.

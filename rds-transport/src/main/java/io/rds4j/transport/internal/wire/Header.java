@@ -6,13 +6,14 @@ import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 
 /**
- * The 48-byte RDS header, big-endian. Our dialect's two additions live in what Linux leaves as padding.
+ * The 48-byte RDS header, big-endian. Our dialect's additions live in what Linux leaves as padding, and from wire version
+ * 2 on in the place of its extensions.
  *
  * <pre>
  *  0 sequence (8)     |  8 ack (8)
  * 16 length (4)       | 20 source port (2) | 22 destination port (2)
- * 24 flags (1)        | 25 credit (1)      | 26 kind (1) | 27 marks (1) | 28 zero (2) | 30 checksum (2)
- * 32 extensions (16)
+ * 24 flags (1)        | 25 credit (1)      | 26 kind (1) | 27 marks (1) | 28 source socket (2) | 30 checksum (2)
+ * 32 flow (4)         | 36 position (4)    | 40 extent (4) | 44 destination socket (2) | 46 backlog (2)
  * </pre>
  *
  * <p>It is six words of its own, so a header that was copied in cannot change while it is being checked.
@@ -34,6 +35,11 @@ public final class Header {
 
     /** Mark: the sender gave up on datagrams before this message. */
     public static final int FOLLOWS_GAP = 0x02;
+
+    /** Mark: a later piece of the datagram that its flow has begun. */
+    public static final int CONTINUES = 0x04;
+
+    private static final int BACKLOG_UNIT_BYTES = 1024;
 
     // Where each field lies in the word that starts at byte 24.
     private static final int FLAGS_SHIFT = 56;
@@ -172,6 +178,61 @@ public final class Header {
         return controlByte(MARKS_SHIFT, controlByte(MARKS_SHIFT) | mark);
     }
 
+    /** What tells the socket at the source port from the earlier and later ones there. */
+    public int sourceSocketId() {
+        return (int) control >>> Short.SIZE;
+    }
+
+    public Header sourceSocketId(int id) {
+        control = withShort(control, Short.SIZE, id);
+        return this;
+    }
+
+    /** The only socket that may have the message, or 0 for whichever has the destination port. */
+    public int destinationSocketId() {
+        return (int) lastExtensions >>> Short.SIZE;
+    }
+
+    public Header destinationSocketId(int id) {
+        lastExtensions = withShort(lastExtensions, Short.SIZE, id);
+        return this;
+    }
+
+    /** The sender's name for a flow, on this connection. */
+    public int flowId() {
+        return (int) (firstExtensions >>> Integer.SIZE);
+    }
+
+    /** How much room the flow has used, this message included; in a grant, how much it may. It wraps. */
+    public int position() {
+        return (int) firstExtensions;
+    }
+
+    public Header flow(int id, int position) {
+        firstExtensions = ((long) id << Integer.SIZE) | Integer.toUnsignedLong(position);
+        return this;
+    }
+
+    /** In a first piece the length of the whole, in a later one its offset, and in a question the room needed. */
+    public int extent() {
+        return (int) (lastExtensions >>> Integer.SIZE);
+    }
+
+    public Header extent(int bytes) {
+        lastExtensions = ((long) bytes << Integer.SIZE) | (lastExtensions & 0xFFFF_FFFFL);
+        return this;
+    }
+
+    /** In a question: about how much the flow has to send. */
+    public int backlogBytes() {
+        return ((int) lastExtensions & 0xFFFF) * BACKLOG_UNIT_BYTES;
+    }
+
+    public Header backlogBytes(long bytes) {
+        lastExtensions = withShort(lastExtensions, 0, (int) Math.min(bytes / BACKLOG_UNIT_BYTES, 0xFFFF));
+        return this;
+    }
+
     /** Whether the frame carries nothing but its ack and credit. */
     public boolean isAckOnly() {
         return sequence == 0 && lengthAndPorts == 0 && flags() == 0 && kind() == Kind.PLAIN;
@@ -248,5 +309,9 @@ public final class Header {
 
     private static long withByte(long word, int shift, int value) {
         return (word & ~(0xFFL << shift)) | ((value & 0xFFL) << shift);
+    }
+
+    private static long withShort(long word, int shift, int value) {
+        return (word & ~(0xFFFFL << shift)) | ((value & 0xFFFFL) << shift);
     }
 }

@@ -8,6 +8,9 @@ public final class Kind {
     /** A message of several datagrams: see {@link Packing}. */
     public static final int PACKED = 1;
 
+    /** From version 2: an empty message for nobody. Its ack says that the unnumbered frames before it have arrived. */
+    public static final int MARKER = 2;
+
     /** Control: asks for a sign of life, and with it the current ack. */
     public static final int PROBE = 16;
 
@@ -25,6 +28,24 @@ public final class Kind {
 
     /** Control: the message after the ack was refused, as it is larger than this node accepts. */
     public static final int REFUSED_TOO_LARGE = 21;
+
+    /** Control, from version 2 like those below: the message after the ack continues a datagram that is not there. */
+    public static final int REFUSED_NO_START = 22;
+
+    /** Control: the message after the ack was refused, as another socket has the source port than the one it names. */
+    public static final int REFUSED_GONE = 23;
+
+    /** Unnumbered, but in order with messages: a flow needs room. With an extent of 0 it has ended. */
+    public static final int ASK = 24;
+
+    /** Control: a flow may send up to this position. */
+    public static final int GRANT = 25;
+
+    /** Control: say which socket has the destination port, now and whenever that changes. */
+    public static final int PORT_QUERY = 26;
+
+    /** Control: this socket has the source port, or none if its id is 0. */
+    public static final int PORT_STATE = 27;
 
     /** Unnumbered, but takes turns with messages: a request, reply or notice of remote memory. */
     public static final int MEMORY = 32;

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.core;
 
+import io.rds4j.transport.internal.queue.Target;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 
@@ -10,7 +11,7 @@ public final class Dials {
 
     public Dials(LoneEngine host, InetSocketAddress address) {
         this.host = host;
-        destination = new Destination(address, false);
+        destination = new Destination(new Target(address), address, false);
     }
 
     /** The next dial to the address. The last must have ended. */

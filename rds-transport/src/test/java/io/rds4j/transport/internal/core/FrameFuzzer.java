@@ -4,6 +4,8 @@ import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Message;
+import io.rds4j.transport.internal.queue.ReceiveQueue;
 import io.rds4j.transport.internal.wire.Header;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -128,6 +130,6 @@ public final class FrameFuzzer {
 
     private void bind() {
         endpoint = engine.bind(LoneEngine.ADDRESS, lone);
-        endpoint.inbox().setLimitBytes(4096);
+        endpoint.intake().setLimitBytes(4096);
     }
 }

@@ -31,8 +31,10 @@ class FuzzTest {
     @Test
     @Timeout(value = 1, unit = TimeUnit.DAYS) // The wait for the fuzzer has its own deadline.
     void badHandshakesOnlyEndTheirHandshake(@TempDir Path corpus) throws IOException {
-        HandshakeMessage hello = new HandshakeMessage.Hello(1, 1, LoneEngine.PEER_TERMS);
-        HandshakeMessage welcome = new HandshakeMessage.Welcome(1, LoneEngine.PEER_TERMS, LoneEngine.ADDRESS);
+        HandshakeMessage.Profile profile =
+                new HandshakeMessage.Profile("peer", new HandshakeMessage.Home(1, LoneEngine.IP));
+        HandshakeMessage hello = new HandshakeMessage.Hello(1, 2, LoneEngine.PEER_TERMS, profile);
+        HandshakeMessage welcome = new HandshakeMessage.Welcome(2, LoneEngine.PEER_TERMS, LoneEngine.ADDRESS, profile);
         HandshakeMessage open = new HandshakeMessage.Attach(1, new UUID(0, 2), true, true, 3, 0);
         HandshakeMessage resume = new HandshakeMessage.Attach(1, new UUID(0, 2), false, true, 5, 0);
         int redial = HandshakeFuzzer.DIAL | HandshakeFuzzer.DROP_LINKS;

@@ -6,6 +6,7 @@ import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.fabric.tcp.TcpBuffers;
 import io.rds4j.transport.internal.fabric.tcp.TcpQueuePair;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.RingLink;
 import io.rds4j.transport.internal.wire.HandshakeCodec;
@@ -32,7 +33,12 @@ public final class LoneEngine implements Host, Endpoint.Observer {
     public final ArrayDeque<Dial> dials = new ArrayDeque<>();
 
     public LoneEngine(Limits limits, Counters counters) {
-        engine = new Engine(limits, this, counters, new SplittableRandom(1));
+        engine = new Engine(
+                new NodeProfile("lone", 0, HandshakeMessage.NEWEST_VERSION),
+                limits,
+                this,
+                counters,
+                new SplittableRandom(1));
     }
 
     /** Little memory, and timeouts that real time never reaches. */
@@ -45,7 +51,7 @@ public final class LoneEngine implements Host, Endpoint.Observer {
     public static Connection accept(Engine engine, Stream stream) {
         Handshake handshake = newHandshake(engine, new Channel(), null);
         try {
-            handshake.onGreeting(new HandshakeMessage.Hello(1, 1, PEER_TERMS));
+            handshake.onGreeting(new HandshakeMessage.Hello(1, 1, PEER_TERMS, null));
             handshake.onGreeting(new HandshakeMessage.Attach(1, new UUID(0, 2), true, true, 3, 0));
         } catch (ProtocolException e) {
             throw new AssertionError(e);

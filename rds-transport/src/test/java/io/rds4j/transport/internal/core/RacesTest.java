@@ -4,9 +4,13 @@ import io.rds4j.cong.internal.Credits;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.dialect.rds4j.Rds4jConnection;
 import io.rds4j.transport.internal.dialect.rds4j.ResumeState;
+import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.queue.Peer;
+import io.rds4j.transport.internal.queue.ReceiveQueue;
+import io.rds4j.transport.internal.queue.SendQueue;
 import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.queue.Signals;
+import java.net.ProtocolException;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -95,7 +99,11 @@ class RacesTest {
         private final LoneEngine lone = new LoneEngine(LoneEngine.limits(true), COUNTERS);
         private final Signals queue = new Signals();
         private final SendQueue backlog = new SendQueue(
-                lone.engine, lone.engine.bind(LoneEngine.ADDRESS, lone), queue.newSignal(this::takeWhileMoreIsLeft));
+                lone.engine.pool(),
+                lone.engine.sendBudget().newAccount(),
+                queue.newSignal(this::takeWhileMoreIsLeft),
+                Endpoint.DEFAULT_SEND_LIMIT_BYTES,
+                true);
         private int taken;
 
         public AppendWhileTaking() {
@@ -121,8 +129,7 @@ class RacesTest {
             do {
                 Message message = backlog.take();
                 if (message != null) {
-                    taken += message.datagrams;
-                    message.release();
+                    taken += message.datagrams();
                 }
             } while (backlog.leftMore());
         }
@@ -133,15 +140,22 @@ class RacesTest {
         private final Connection sender = new Rds4jConnection(
                 engine,
                 new Peer(new UUID(0, 1), List.of()),
+                PeerProfile.PLAIN,
                 LoneEngine.IP,
                 LoneEngine.IP,
                 new ResumeState(1, new UUID(0, 2), null));
-        private final ReceiveQueue inbox = new ReceiveQueue(engine, 1, 200);
-        private final Message overTheLimit = inbox.reserve(256, sender);
+        private final Intake intake = new Intake(engine, 1, 200);
+        private final ReceiveQueue inbox = intake.queue();
+        private final InboundFlow flow = new InboundFlow(sender.inbound, 0);
 
-        public void engineThread() {
-            overTheLimit.datagrams = 1;
-            inbox.deliver(overTheLimit, sender);
+        public ReadWhilePausing() {
+            intake.reserve(flow, 256).expect(0, false, false);
+        }
+
+        public void engineThread() throws ProtocolException {
+            flow.message.countDatagrams();
+            intake.deliver(flow);
+            engine.runTimers();
         }
 
         public void userThread() {
@@ -157,7 +171,7 @@ class RacesTest {
             userThread();
             engine.flush();
             engine.runTimers();
-            Races.check(!inbox.isCongested(), "an empty port stays paused");
+            Races.check(!intake.isCongested(), "an empty port stays paused");
         }
     }
 }

@@ -98,7 +98,7 @@ final class Cluster implements Actor {
         if (node.isRunning() && world.network().isFree(node.machine(), address)) {
             Endpoint endpoint = node.bind(address).endpoint();
             endpoint.setSendLimitBytes(dice.oneOf(4, 64, 512) * KIB);
-            endpoint.inbox().setLimitBytes(dice.oneOf(4, 64, 512) * KIB);
+            endpoint.intake().setLimitBytes(dice.oneOf(4, 64, 512) * KIB);
         }
     }
 

@@ -1,7 +1,7 @@
 package io.rds4j.transport.internal.sim;
 
-import io.rds4j.transport.internal.core.SendQueue;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.SendQueue;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

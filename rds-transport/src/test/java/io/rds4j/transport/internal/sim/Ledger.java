@@ -1,6 +1,6 @@
 package io.rds4j.transport.internal.sim;
 
-import io.rds4j.transport.internal.core.Message;
+import io.rds4j.transport.internal.queue.Message;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ final class Ledger {
         Journal journal;
         if (length == 0) {
             world.note("empty datagram read", reader);
-            journal = emptiesByNode.get(message.sender().node());
+            journal = emptiesByNode.get(message.peer().node());
             journal.onEmptyRead(followsGap);
         } else {
             long stamp = stampAt(message, offset);
@@ -66,7 +66,7 @@ final class Ledger {
 
     private static void checkAddresses(Journal journal, SimSocket reader, Message message) {
         SimSocket sender = journal.sender();
-        if (!sender.node().engine().nodeId().equals(message.sender().node())
+        if (!sender.node().engine().nodeId().equals(message.peer().node())
                 || !couldMean(message.source(), sender)
                 || !couldMean(journal.destination(), reader)) {
             throw new AssertionError("a datagram of " + journal + " reached " + reader + " from " + message.source());

@@ -8,6 +8,7 @@ import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Host;
 import io.rds4j.transport.internal.core.Limits;
+import io.rds4j.transport.internal.core.NodeProfile;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.dialect.rds4j.LinkSetups;
 import io.rds4j.transport.internal.remote.Memory;
@@ -56,7 +57,14 @@ final class SimNode implements Host {
         this.name = name;
         this.machine = machine;
         Dice dice = world.dice();
-        engine = new Engine(limits, this, world.coverage().counters(), dice.split());
+        int version = dice.oneIn(4) ? HandshakeMessage.OLDEST_VERSION : HandshakeMessage.NEWEST_VERSION;
+        world.note("node of version " + version, name);
+        engine = new Engine(
+                new NodeProfile(name, machine.ips().hashCode(), version),
+                limits,
+                this,
+                world.coverage().counters(),
+                dice.split());
         memory = Memory.serve(engine, dice.split(), false);
         fabrics = new SimFabrics(world, this);
         Security security = new Security(AllowList.EVERYONE, null, dice.oneIn(4) ? (ip, certificates) -> true : null);

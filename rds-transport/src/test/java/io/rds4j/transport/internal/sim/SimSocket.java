@@ -3,10 +3,11 @@ package io.rds4j.transport.internal.sim;
 import io.rds4j.transport.internal.buffer.BufferPool;
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Flow;
-import io.rds4j.transport.internal.core.Message;
-import io.rds4j.transport.internal.core.ReceiveQueue;
-import io.rds4j.transport.internal.core.SendQueue;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Message;
+import io.rds4j.transport.internal.queue.ReceiveQueue;
+import io.rds4j.transport.internal.queue.SendQueue;
+import io.rds4j.transport.internal.queue.Target;
 import io.rds4j.transport.internal.wire.Packing;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
@@ -85,7 +86,7 @@ final class SimSocket implements Endpoint.Observer {
     }
 
     void cancel(InetSocketAddress to) {
-        Flow flow = endpoint.existingFlowTo(to);
+        Flow flow = endpoint.existingFlowTo(new Target(to));
         if (open && flow != null) {
             flow.giveUp(Failure.Cause.CANCELLED, "the application cancelled them");
         }
@@ -129,15 +130,16 @@ final class SimSocket implements Endpoint.Observer {
     }
 
     long pendingBytes(InetSocketAddress to) {
-        Flow flow = endpoint.existingFlowTo(to);
+        Flow flow = endpoint.existingFlowTo(new Target(to));
         return flow == null ? 0 : flow.backlog().pendingBytes();
     }
 
     /** A message is admitted only below twice the limit. */
     void checkMemory() {
         int largestBytes = Math.max(Packing.MAX_BYTES, node.engine().limits().maxDatagramBytes());
-        if (inbox.queuedBytes() >= 2L * inbox.limitBytes() + BufferPool.capacityFor(largestBytes)) {
-            throw new AssertionError(this + " has queued " + inbox.queuedBytes() + " bytes");
+        if (endpoint.intake().queuedBytes()
+                >= 2L * endpoint.intake().limitBytes() + BufferPool.capacityFor(largestBytes)) {
+            throw new AssertionError(this + " has queued " + endpoint.intake().queuedBytes() + " bytes");
         }
     }
 
@@ -212,7 +214,7 @@ final class SimSocket implements Endpoint.Observer {
                     case JOINED, FIRST -> onAccepted(flow, unsent.remove());
                     case BATCH_FULL -> node.engine().flush();
                     case CLOSED -> throw new AssertionError("an open socket was given a closed flow");
-                    case NO_ROOM -> {
+                    case NO_ROOM, NO_MEMORY -> {
                         world.note(flow.backlog().pendingBytes() == 0 ? "no send memory" : "send blocked", journal);
                         awaitRoom(flow, length);
                         return;

@@ -154,7 +154,7 @@ final class Arrivals {
         return switch (inbound.begin(datagram)) {
             case INCOMPLETE, DELIVERED -> Fate.DELIVER;
             case FULL -> Fate.NONE;
-            case NO_PORT -> Fate.DISCARD;
+            case NO_PORT, GONE, NO_START -> Fate.DISCARD;
             case TOO_LARGE -> {
                 String advice = datagram.length() > LinuxDialect.MAX_DATAGRAM_BYTES
                         ? "with the key for its cookie it is over 1 MiB, so send less beside a cookie"

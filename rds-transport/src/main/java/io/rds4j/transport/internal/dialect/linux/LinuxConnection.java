@@ -8,6 +8,7 @@ import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.OutgoingFrame;
+import io.rds4j.transport.internal.core.PeerProfile;
 import io.rds4j.transport.internal.core.Sideband;
 import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.queue.Peer;
@@ -62,6 +63,7 @@ final class LinuxConnection extends Connection {
         super(
                 engine,
                 new Peer(UUID.nameUUIDFromBytes(ends.remote().getAddress()), List.of()),
+                PeerProfile.PLAIN,
                 ends.local(),
                 ends.remote());
         this.path = path;
@@ -124,7 +126,14 @@ final class LinuxConnection extends Connection {
         }
     }
 
-    void forget(String reason) {
+    /** Its path has let go of it. */
+    void onPathEnded(String reason) {
+        end(reason);
+    }
+
+    @Override
+    protected void forget(String reason) {
+        path.forget(reason);
         end(reason);
     }
 
@@ -377,6 +386,6 @@ final class LinuxConnection extends Connection {
 
     private boolean isOwnPortCongested(int port) {
         Endpoint endpoint = engine.endpointAt(localIp(), port);
-        return endpoint != null && endpoint.inbox().isCongested();
+        return endpoint != null && endpoint.intake().isCongested();
     }
 }

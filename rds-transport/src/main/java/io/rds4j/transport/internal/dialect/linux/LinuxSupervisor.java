@@ -303,12 +303,12 @@ final class LinuxSupervisor {
         endDials(outcome);
     }
 
-    private void forget(String reason) {
+    void forget(String reason) {
         if (!forgotten) {
             forgotten = true;
             timer.cancel();
             dialect.forget(this);
-            connection.forget(reason);
+            connection.onPathEnded(reason);
             abortSetups(reason);
             calls.forEach(Attempt::close);
         }

@@ -8,15 +8,18 @@ import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Link;
+import io.rds4j.transport.internal.core.NodeProfile;
+import io.rds4j.transport.internal.core.PeerProfile;
 import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.queue.Peer;
+import io.rds4j.transport.internal.queue.Target;
 import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.security.cert.X509Certificate;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
@@ -62,6 +65,7 @@ public final class Handshake {
     private final @Nullable Dial dial;
     private final HandshakeMessage.Terms ownTerms;
     private HandshakeMessage.@Nullable Terms peerTerms;
+    private PeerProfile peerProfile = PeerProfile.PLAIN;
     private @Nullable Rds4jConnection connection;
     private State state;
 
@@ -74,8 +78,9 @@ public final class Handshake {
         this.ownTerms = ownTerms;
         state = dial == null ? State.AWAITING_HELLO : State.AWAITING_WELCOME;
         if (dial != null) {
-            channel.send(new HandshakeMessage.Hello(
-                    HandshakeMessage.OLDEST_VERSION, HandshakeMessage.NEWEST_VERSION, ownTerms));
+            int newest = engine.profile().newestVersion();
+            channel.send(
+                    new HandshakeMessage.Hello(HandshakeMessage.OLDEST_VERSION, newest, ownTerms, ownProfile(newest)));
         }
     }
 
@@ -83,7 +88,11 @@ public final class Handshake {
     public void onGreeting(HandshakeMessage greeting) throws ProtocolException {
         if (greeting instanceof HandshakeMessage.Rejected rejected) {
             engine.host().log(Level.WARNING, "Peer " + describePeer() + " rejected us: " + rejected.reason());
+            Rds4jConnection unwanted = state == State.AWAITING_ATTACHED ? connection : null;
             fail(Dial.Outcome.rejected("the peer rejected us: " + rejected.reason()));
+            if (unwanted != null && unwanted.identity().isKnownToPeer()) {
+                unwanted.forget("the peer will not resume the connection: " + rejected.reason());
+            }
         } else if (state == State.AWAITING_HELLO && greeting instanceof HandshakeMessage.Hello hello) {
             onHello(hello);
         } else if (state == State.AWAITING_WELCOME && greeting instanceof HandshakeMessage.Welcome welcome) {
@@ -158,18 +167,20 @@ public final class Handshake {
     }
 
     private void onHello(HandshakeMessage.Hello hello) {
-        int version = Math.min(hello.newestVersion(), HandshakeMessage.NEWEST_VERSION);
+        int version = Math.min(hello.newestVersion(), engine.profile().newestVersion());
         if (agree(version >= hello.oldestVersion() ? version : hello.oldestVersion(), hello.terms())) {
             state = State.AWAITING_ATTACH;
-            channel.send(new HandshakeMessage.Welcome(version, ownTerms, ends.local()));
+            peerProfile = profileOf(version, hello.profile(), ends.remoteIp());
+            channel.send(new HandshakeMessage.Welcome(version, ownTerms, ends.local(), ownProfile(version)));
         }
     }
 
     private boolean agree(int version, HandshakeMessage.Terms terms) {
         peerTerms = terms;
-        if (version < HandshakeMessage.OLDEST_VERSION || version > HandshakeMessage.NEWEST_VERSION) {
+        if (version < HandshakeMessage.OLDEST_VERSION
+                || version > engine.profile().newestVersion()) {
             reject("protocol version " + version + " is not between " + HandshakeMessage.OLDEST_VERSION + " and "
-                    + HandshakeMessage.NEWEST_VERSION + ": upgrade the older node");
+                    + engine.profile().newestVersion() + ": upgrade the older node");
         } else if (terms.depth() < HandshakeMessage.MIN_DEPTH || terms.frameBytes() < CongestionMap.MAX_BYTES) {
             reject("a ring needs " + HandshakeMessage.MIN_DEPTH + " frames of " + CongestionMap.MAX_BYTES
                     + " bytes or more");
@@ -181,6 +192,12 @@ public final class Handshake {
         if (!agree(welcome.version(), welcome.terms())) {
             return;
         }
+        peerProfile = profileOf(
+                welcome.version(), welcome.profile(), welcome.address().getAddress());
+        if (!ourDial.accepts(peer(), peerProfile)) {
+            fail(Dial.Outcome.STRANGER);
+            return;
+        }
         Rds4jConnection chosen = findForDial(welcome.address().getAddress(), ourDial);
         if (chosen == null) {
             UUID token = new UUID(engine.random().nextLong(), engine.random().nextLong());
@@ -188,7 +205,7 @@ public final class Handshake {
                     new ResumeState.Opening(ourDial.boundIp(), welcome.address().getAddress());
             chosen = open(new ResumeState(engine.random().nextLong(), token, opening));
         }
-        if (chosen == null || !isSamePrincipal(chosen)) {
+        if (chosen == null) {
             return;
         }
         boolean needsLink = !chosen.isUp() && !chosen.identity().hasAttempt();
@@ -205,34 +222,37 @@ public final class Handshake {
 
     /** The connection that the address was on, a broken one first; or else the one we opened between the same IPs. */
     private @Nullable Rds4jConnection findForDial(InetAddress answeringIp, Dial ourDial) {
-        List<Rds4jConnection> candidates = candidates()
-                .filter(other -> other.servesSocketsAt(ourDial.boundIp()))
-                // The peer takes a connection's addresses from the first link that it sees, so they must be ours.
-                .filter(other -> other.identity().isKnownToPeer() || hasSameEnds(other, answeringIp))
-                .toList();
-        return candidates.stream()
-                .filter(ourDial.destination()::involves)
-                .min(Comparator.comparing(Connection::isUp))
-                .or(() -> candidates.stream()
-                        .filter(other -> hasSameEnds(other, answeringIp))
-                        .findFirst())
-                .orElse(null);
+        Rds4jConnection involved = null;
+        Rds4jConnection alike = null;
+        for (Rds4jConnection other : candidates()) {
+            boolean sameEnds = hasSameEnds(other, answeringIp);
+            // The peer takes a connection's addresses from the first link that it sees, so they must be ours.
+            if (!other.servesSocketsAt(ourDial.boundIp())
+                    || !peer().mayActAs(other.peer())
+                    || !(other.identity().isKnownToPeer() || sameEnds)) {
+                continue;
+            }
+            if (ourDial.destination().involves(other) && (involved == null || (involved.isUp() && !other.isUp()))) {
+                involved = other;
+            }
+            alike = alike == null && sameEnds ? other : alike;
+        }
+        return involved != null ? involved : alike;
     }
 
     private boolean hasSameEnds(Rds4jConnection other, InetAddress answeringIp) {
         ResumeState.Opening opening = other.identity().opening();
         return opening != null
-                && other.peer().principal().equals(peer().principal())
                 && opening.answeringIp().equals(answeringIp)
                 && other.localIp().equals(ends.local().getAddress())
-                && other.remoteIp().equals(ends.remoteIp());
+                && Target.isSameHost(other.remoteIp(), ends.remoteIp());
     }
 
     private void onAttach(HandshakeMessage.Attach attach) throws ProtocolException {
-        Rds4jConnection named = candidates()
-                .filter(other -> other.identity().isNamedBy(attach))
-                .findFirst()
-                .orElse(null);
+        Rds4jConnection named = null;
+        for (Rds4jConnection other : candidates()) {
+            named = named == null && other.identity().isNamedBy(attach) ? other : named;
+        }
         if (named == null && !(attach.create() && attach.fromOpener())) {
             decline(new HandshakeMessage.Forgotten());
             return;
@@ -240,10 +260,12 @@ public final class Handshake {
         if (named == null) {
             named = open(new ResumeState(attach.connectionId(), attach.token(), null));
         }
-        if (named == null || !isSamePrincipal(named)) {
+        if (named == null) {
             return;
         }
-        if (!named.identity().hasToken(attach.token())) {
+        if (!peer().mayActAs(named.peer())) {
+            reject("the connection belongs to another principal than " + peer().principal());
+        } else if (!named.identity().hasToken(attach.token())) {
             reject("a resume came with the wrong token");
         } else if (!named.identity().observe(attach.linkNumber())) {
             decline(new HandshakeMessage.Superseded(named.identity().highestLinkNumber()));
@@ -291,25 +313,38 @@ public final class Handshake {
             return null;
         }
         Rds4jConnection opened =
-                new Rds4jConnection(engine, peer(), ends.local().getAddress(), ends.remoteIp(), identity);
+                new Rds4jConnection(engine, peer(), peerProfile, ends.local().getAddress(), ends.remoteIp(), identity);
         engine.add(opened);
         return opened;
     }
 
-    /** Rejects the handshake if not. */
-    private boolean isSamePrincipal(Rds4jConnection known) {
-        boolean same = known.peer().principal().equals(peer().principal());
-        if (!same) {
-            reject("the connection belongs to another principal than " + peer().principal());
-        }
-        return same;
+    private HandshakeMessage.@Nullable Profile ownProfile(int version) {
+        NodeProfile own = engine.profile();
+        HandshakeMessage.Home home =
+                new HandshakeMessage.Home(own.networkId(), ends.local().getAddress());
+        return version < 2 ? null : new HandshakeMessage.Profile(own.name(), home);
     }
 
-    private java.util.stream.Stream<Rds4jConnection> candidates() {
-        return engine.connectionsTo(requireNonNull(peerTerms).node()).stream()
-                .filter(Rds4jConnection.class::isInstance)
-                .map(Rds4jConnection.class::cast)
-                .filter(other -> !other.isParting());
+    /** A peer of version 1 says nothing of itself, so we go by the address that it is {@code presumed} to have. */
+    private PeerProfile profileOf(int version, HandshakeMessage.@Nullable Profile told, InetAddress presumed) {
+        if (told == null) {
+            return new PeerProfile(version, "", null, presumed.equals(ends.remoteIp()));
+        }
+        HandshakeMessage.Home home = told.home();
+        boolean direct = home.ip().equals(ends.remoteIp())
+                && (!home.ip().isLoopbackAddress()
+                        || home.networkId() == engine.profile().networkId());
+        return new PeerProfile(version, told.name(), home, direct);
+    }
+
+    private List<Rds4jConnection> candidates() {
+        List<Rds4jConnection> candidates = new ArrayList<>();
+        for (Connection other : engine.connectionsTo(requireNonNull(peerTerms).node())) {
+            if (other instanceof Rds4jConnection ours && !ours.isParting()) {
+                candidates.add(ours);
+            }
+        }
+        return candidates;
     }
 
     private Peer peer() {

@@ -12,6 +12,7 @@ import io.rds4j.transport.internal.core.Inbound;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.core.OutgoingFrame;
+import io.rds4j.transport.internal.core.PeerProfile;
 import io.rds4j.transport.internal.core.Sideband;
 import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.queue.Peer;
@@ -65,8 +66,14 @@ public final class Rds4jConnection extends Connection {
         OVER
     }
 
-    public Rds4jConnection(Engine engine, Peer peer, InetAddress localIp, InetAddress remoteIp, ResumeState identity) {
-        super(engine, peer, localIp, remoteIp);
+    public Rds4jConnection(
+            Engine engine,
+            Peer peer,
+            PeerProfile profile,
+            InetAddress localIp,
+            InetAddress remoteIp,
+            ResumeState identity) {
+        super(engine, peer, profile, localIp, remoteIp);
         this.identity = identity;
         upkeep = new Rds4jSupervisor(engine, this);
     }
@@ -75,12 +82,19 @@ public final class Rds4jConnection extends Connection {
         return identity;
     }
 
-    boolean isParting() {
+    @Override
+    protected boolean isParting() {
         return parting != Parting.NO;
+    }
+
+    @Override
+    protected boolean isResuming() {
+        return identity.hasAttempt();
     }
 
     /** Applies the exact ack from a handshake. No link is up. */
     void resumeAt(long peerAck) throws ProtocolException {
+        dropLink("it has been replaced"); // Finishes what a full heap has left of that.
         outbound.acknowledge(peerAck);
         outbound.takeBack();
         resumeFlows();
@@ -105,10 +119,11 @@ public final class Rds4jConnection extends Connection {
     }
 
     boolean awaitsPeer() {
-        return hasBacklog() || inbound.isUnderWay();
+        return hasBacklog() || inbound.isUnderWay() || isWatched();
     }
 
-    void forget(String reason) {
+    @Override
+    protected void forget(String reason) {
         parting = Parting.OVER;
         identity.abortAttempt();
         end(reason);
@@ -138,7 +153,9 @@ public final class Rds4jConnection extends Connection {
                         || hasUnsentCongestionMap()
                         || !portsClosed.isEmpty()
                         || probeUnsent
-                        || (sideband != null && sideband.hasOutgoing());
+                        || inbound.hasUntoldGrants()
+                        || hasUnsentNews()
+                        || (sideband != null && sideband.hasOutgoing() && outbound.isOpen());
     }
 
     @Override
@@ -150,8 +167,8 @@ public final class Rds4jConnection extends Connection {
         }
         sidebandsTurn = !sidebandsTurn;
         return sidebandsTurn
-                ? sideband.next(message) || outbound.next(message)
-                : outbound.next(message) || sideband.next(message);
+                ? outbound.next(sideband, message) || outbound.next(message)
+                : outbound.next(message) || outbound.next(sideband, message);
     }
 
     @Override
@@ -169,7 +186,7 @@ public final class Rds4jConnection extends Connection {
             control.begin().kind(Kind.PROBE);
             probeUnsent = false;
         } else {
-            return nextClosedPort(control);
+            return inbound.nextGrant(control) || (hasUnsentNews() && news().next(control)) || nextClosedPort(control);
         }
         return true;
     }
@@ -193,7 +210,7 @@ public final class Rds4jConnection extends Connection {
             payload.getBytes(offset, bitmap);
             onCongestionMap(bitmap);
         } else {
-            onControl(header.kind(), header.sourcePort());
+            onControl(header);
         }
     }
 
@@ -217,8 +234,8 @@ public final class Rds4jConnection extends Connection {
         probeUnsent = false;
         if (!isParting()) {
             counters.increment(Counter.LINKS_LOST);
-            engine.host().log(Level.INFO, "Link to " + this + " is down: " + reason);
             upkeep.onLinkDown();
+            engine.host().log(hasBacklog() ? Level.INFO : Level.DEBUG, "Link to " + this + " is down: " + reason);
         } else if (parting != Parting.OVER) {
             forget("the link broke during a goodbye: " + reason);
         }
@@ -244,9 +261,9 @@ public final class Rds4jConnection extends Connection {
     }
 
     @Override
-    protected void attach(Flow flow, boolean busy) {
-        super.attach(flow, busy);
+    protected void attach(Flow flow) {
         introduce(flow.endpoint().address().getPort());
+        super.attach(flow);
     }
 
     @Override
@@ -294,15 +311,17 @@ public final class Rds4jConnection extends Connection {
             case FULL -> refuse(Kind.REFUSED_FULL, header);
             case NO_PORT -> refuse(Kind.REFUSED_NO_PORT, header);
             case TOO_LARGE -> refuse(Kind.REFUSED_TOO_LARGE, header);
+            case GONE -> refuse(Kind.REFUSED_GONE, header);
+            case NO_START -> refuse(Kind.REFUSED_NO_START, header);
         }
     }
 
-    /** A ping is a message for the node itself, and its ack is the answer. */
+    /** A ping or a marker is a message for the node itself, and its ack is the answer. */
     private Inbound.Status begin(Header header) throws ProtocolException {
         if (header.destinationPort() != Endpoint.PING_PORT) {
             return inbound.begin(header);
         }
-        counters.increment(Counter.PINGS_RECEIVED);
+        counters.add(Counter.PINGS_RECEIVED, header.kind() == Kind.MARKER ? 0 : 1);
         return Inbound.Status.DELIVERED;
     }
 
@@ -321,26 +340,54 @@ public final class Rds4jConnection extends Connection {
         counters.increment(Counter.MESSAGES_REFUSED);
     }
 
-    private void onControl(int kind, int port) throws ProtocolException {
+    private void onControl(Header header) throws ProtocolException {
+        int kind = header.kind();
         switch (kind) {
             case Kind.PLAIN -> {}
             case Kind.PROBE -> link().acknowledgeWithin(0);
-            case Kind.PORT_CLOSED -> removeRoutesTo(port);
+            case Kind.PORT_CLOSED -> removeRoutesTo(header.sourcePort());
             case Kind.GOODBYE -> onGoodbye();
-            case Kind.REFUSED_FULL, Kind.REFUSED_NO_PORT, Kind.REFUSED_TOO_LARGE -> onRefused(kind, port);
-            default -> throw new ProtocolException("the peer sent a control frame of unknown kind " + kind);
+            case Kind.REFUSED_FULL, Kind.REFUSED_NO_PORT, Kind.REFUSED_TOO_LARGE ->
+                onRefused(kind, header.sourcePort());
+            default -> onControlOfVersion2(header);
+        }
+    }
+
+    private void onControlOfVersion2(Header header) throws ProtocolException {
+        switch (profile().takesPieces() ? header.kind() : Kind.PLAIN) {
+            case Kind.REFUSED_NO_START, Kind.REFUSED_GONE -> onRefused(header.kind(), header.sourcePort());
+            case Kind.ASK -> {
+                if (!isParting()) {
+                    inbound.onAsk(header);
+                }
+            }
+            case Kind.GRANT -> outbound.onGrant(header.flowId(), header.position());
+            case Kind.PORT_QUERY -> {
+                if (!isUnbound(header.destinationPort())) {
+                    introduce(header.destinationPort());
+                }
+                news().onQuery(header.destinationPort());
+            }
+            case Kind.PORT_STATE -> {
+                news().onState(header.sourcePort(), header.sourceSocketId());
+                if (header.sourceSocketId() == 0) {
+                    removeRoutesTo(header.sourcePort());
+                }
+            }
+            default -> throw new ProtocolException("the peer sent a control frame of unknown kind " + header.kind());
         }
     }
 
     private void onRefused(int kind, int port) {
         Flow refused = outbound.flowAfterAck();
         takeBack();
+        if (refused != null) {
+            refused.onRefused(kind);
+        }
         if (kind == Kind.REFUSED_FULL) {
             pause(port);
         } else if (kind == Kind.REFUSED_NO_PORT) {
             removeRoutesTo(port);
-        } else if (refused != null) {
-            refused.onTooLarge();
         }
         resumeFlows();
     }

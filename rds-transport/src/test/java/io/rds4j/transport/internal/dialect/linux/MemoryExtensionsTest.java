@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.SafeBuffer;
-import io.rds4j.transport.internal.core.Message;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.remote.Keys;
 import io.rds4j.transport.internal.remote.Memory;
 import io.rds4j.transport.internal.remote.Operation;

@@ -9,10 +9,11 @@ import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Host;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.Link;
-import io.rds4j.transport.internal.core.Message;
+import io.rds4j.transport.internal.core.NodeProfile;
 import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.ring.Adapter;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.RingLink;
@@ -38,7 +39,7 @@ abstract class ScriptedRdma implements Host, Endpoint.Observer {
     static final InetSocketAddress PEER = new InetSocketAddress("127.0.0.3", 5000);
 
     private final Limits limits = new Limits(TIMEOUT_NANOS, TIMEOUT_NANOS, TIMEOUT_NANOS, 16 << 20, 1 << 20, 8, false);
-    final Engine engine = new Engine(limits, this, new Counters(), new Random(1));
+    final Engine engine = new Engine(new NodeProfile("scripted", 0, 1), limits, this, new Counters(), new Random(1));
     final LinuxDialect dialect = new LinuxDialect(
             engine,
             null,

@@ -1,0 +1,277 @@
+package io.rds4j.cong.internal;
+
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A receiving socket's room, which it hands out in turn to the flows that ask: the other side of an {@link Allowance}.
+ * What nobody is waiting for is granted ahead of need, so a stream never has to ask twice, and is taken back as soon as
+ * somebody is. A grant only saves bytes from crossing in vain: the socket can still refuse what it has no room for.
+ * Not thread-safe.
+ */
+public final class Room {
+    /** How long a flow has to use the room that it asked for, before others may have it. */
+    public static final long PATIENCE_NANOS = 250_000_000;
+
+    /** Far enough from where positions wrap. */
+    private static final int MAX_GRANT_BYTES = 1 << 30;
+
+    private final Socket socket;
+
+    /** These three are the oldest first. */
+    private final Set<Claim> line = new LinkedHashSet<>();
+
+    /** Those who wait for a large message's turn, and hold up nobody else meanwhile. */
+    private final Set<Claim> largeLine = new LinkedHashSet<>();
+
+    private final Set<Claim> holders = new LinkedHashSet<>();
+
+    /** Who may send a message that is larger than half of the room. It takes none, and so stops no other flow. */
+    private @Nullable Claim oversized;
+
+    private long promisedBytes;
+    private long period;
+    private int activeInPeriod;
+    private int activeBefore;
+
+    /** What the room needs to know of its socket. */
+    public interface Socket {
+        int limitBytes();
+
+        /** The limit less what has arrived or is arriving, or less than that if memory is short. */
+        long freeBytes();
+
+        /** Whether a message that comes in pieces could be given its memory now. */
+        boolean canBegin(int costBytes, boolean oversized);
+    }
+
+    /** What the room knows of one flow. */
+    public abstract static class Claim {
+        private int position;
+        private int roomBytes;
+
+        /** The part of its room that it has said it will use. */
+        private int neededBytes;
+
+        private int askedBytes;
+        private int backlogBytes;
+        private long grantedNanos;
+        private long activePeriod = -1;
+
+        /** What the flow must be told. */
+        public final int limitPosition() {
+            return position + roomBytes;
+        }
+
+        /** Whether it neither has room nor waits for any. */
+        public final boolean isEmpty() {
+            return roomBytes == 0 && askedBytes == 0;
+        }
+
+        /** Its {@link #limitPosition} has moved. This must not call the room. */
+        protected abstract void onLimitChanged();
+    }
+
+    public Room(Socket socket) {
+        this.socket = socket;
+    }
+
+    /** Room that is granted and not used yet. */
+    public long promisedBytes() {
+        return promisedBytes;
+    }
+
+    public boolean hasWaiters() {
+        return !line.isEmpty() || hasLargeWaiters();
+    }
+
+    public boolean hasLargeWaiters() {
+        return !largeLine.isEmpty();
+    }
+
+    /** Whether a message is too large to be counted against the room. */
+    public boolean isOversized(int costBytes) {
+        return costBytes > socket.limitBytes() / 2;
+    }
+
+    /** Puts a flow in line for a message of {@code costBytes}. It gives up whatever room it had. */
+    public void ask(Claim claim, int position, int costBytes, int backlogBytes) {
+        forget(claim);
+        claim.position = position;
+        claim.askedBytes = costBytes;
+        claim.backlogBytes = Math.max(costBytes, backlogBytes);
+        (isOversized(costBytes) ? largeLine : line).add(claim);
+    }
+
+    /** A message has begun to arrive, which took its flow to {@code position}. Tells whether its room was promised. */
+    public boolean spend(Claim claim, int position, long nowNanos) {
+        int spentBytes = position - claim.position;
+        boolean promised = spentBytes >= 0 && spentBytes <= claim.roomBytes && claim != oversized;
+        claim.position = position;
+        claim.neededBytes = promised ? Math.max(0, claim.neededBytes - spentBytes) : 0;
+        setRoom(claim, promised ? claim.roomBytes - spentBytes : 0);
+        noteActive(claim, nowNanos);
+        return promised;
+    }
+
+    /** Brings a sending flow back to its share before it runs out, unless others are waiting. */
+    public void topUp(Claim claim, long nowNanos) {
+        int shareBytes = shareBytes();
+        int lackingBytes = shareBytes - claim.roomBytes;
+        if (lackingBytes > shareBytes / 4 && line.isEmpty() && claim.askedBytes == 0) {
+            long bytes = Math.min(lackingBytes, makeFree(lackingBytes, false, nowNanos));
+            if (bytes > shareBytes / 4) {
+                grant(claim, claim.roomBytes + (int) bytes, nowNanos);
+            }
+        }
+    }
+
+    /** Grants what it can, in order of arrival. While anyone still waits, call it again as time passes or room comes. */
+    public void serve(long nowNanos) {
+        if (oversized != null && isStale(oversized, nowNanos) && hasLargeWaiters()) {
+            takeBack(oversized, oversized.roomBytes);
+        }
+        while (hasLargeWaiters() && serveLarge(firstOf(largeLine), nowNanos)) {
+            largeLine.remove(firstOf(largeLine));
+        }
+        while (!line.isEmpty()) {
+            Claim next = firstOf(line);
+            if (next.askedBytes > LinkWindow.MIN_PIECE_BYTES && !socket.canBegin(next.askedBytes, false)) {
+                largeLine.add(next);
+            } else if (!serveFromRoom(next, nowNanos)) {
+                return;
+            }
+            line.remove(next);
+        }
+    }
+
+    /** Lets every waiting flow send its message, so that it learns from the refusal that the socket has gone. */
+    public void dismissWaiters() {
+        for (Set<Claim> waiting : List.of(line, largeLine)) {
+            for (Claim claim : List.copyOf(waiting)) {
+                waiting.remove(claim);
+                grant(claim, claim.askedBytes, 0);
+            }
+        }
+    }
+
+    /** Frees a flow's room and its place in line, and does not tell it. */
+    public void forget(Claim claim) {
+        if (claim.askedBytes != 0) {
+            claim.askedBytes = 0;
+            line.remove(claim);
+            largeLine.remove(claim);
+        }
+        claim.neededBytes = 0;
+        setRoom(claim, 0);
+    }
+
+    private boolean serveLarge(Claim claim, long nowNanos) {
+        if (!isOversized(claim.askedBytes)) {
+            return socket.canBegin(claim.askedBytes, false) && serveFromRoom(claim, nowNanos);
+        } else if (oversized != null || !socket.canBegin(claim.askedBytes, true)) {
+            return false;
+        }
+        oversized = claim;
+        claim.roomBytes = claim.askedBytes;
+        claim.askedBytes = 0;
+        claim.grantedNanos = nowNanos;
+        claim.onLimitChanged();
+        return true;
+    }
+
+    private boolean serveFromRoom(Claim claim, long nowNanos) {
+        noteActive(claim, nowNanos);
+        int wantedBytes = Math.max(claim.askedBytes, shareBytes());
+        int bytes = (int) Math.min(wantedBytes, makeFree(wantedBytes, true, nowNanos));
+        if (bytes < claim.askedBytes) {
+            return false;
+        }
+        claim.neededBytes = Math.min(bytes, claim.backlogBytes);
+        grant(claim, bytes, nowNanos);
+        return true;
+    }
+
+    /**
+     * Takes back unused room, the oldest grant first, until {@code wantedBytes} are free, and returns how many are. Fresh
+     * grants are touched only for a flow that is waiting, and only in the part that was ahead of need.
+     */
+    private long makeFree(int wantedBytes, boolean forWaiter, long nowNanos) {
+        long freeBytes = socket.freeBytes();
+        long shortBytes = Math.min(wantedBytes, freeBytes) - (freeBytes - promisedBytes);
+        for (Iterator<Claim> oldest = shortBytes > 0 ? holders.iterator() : null;
+                oldest != null && shortBytes > 0 && oldest.hasNext(); ) {
+            Claim holder = oldest.next();
+            boolean stale = isStale(holder, nowNanos);
+            if (!stale && !forWaiter) {
+                break;
+            }
+            int bytes = (int) Math.min(shortBytes, holder.roomBytes - (stale ? 0 : holder.neededBytes));
+            if (bytes == holder.roomBytes) {
+                oldest.remove();
+            }
+            takeBack(holder, bytes);
+            shortBytes -= bytes;
+        }
+        return freeBytes - promisedBytes;
+    }
+
+    private void takeBack(Claim holder, int bytes) {
+        if (bytes > 0) {
+            setRoom(holder, holder.roomBytes - bytes);
+            holder.neededBytes = Math.min(holder.neededBytes, holder.roomBytes);
+            holder.onLimitChanged();
+        }
+    }
+
+    private void grant(Claim claim, int roomBytes, long nowNanos) {
+        holders.remove(claim);
+        holders.add(claim);
+        setRoom(claim, roomBytes);
+        claim.askedBytes = 0;
+        claim.grantedNanos = nowNanos;
+        claim.onLimitChanged();
+    }
+
+    private void setRoom(Claim claim, int roomBytes) {
+        if (claim == oversized) {
+            oversized = null;
+            claim.roomBytes = 0;
+        }
+        promisedBytes += roomBytes - claim.roomBytes;
+        claim.roomBytes = roomBytes;
+        if (roomBytes == 0) {
+            holders.remove(claim);
+        }
+    }
+
+    /** The limit, divided among the flows that are waiting or have lately sent. */
+    private int shareBytes() {
+        int flows = Math.max(Math.max(activeInPeriod, activeBefore), Math.max(line.size(), 1));
+        return Math.min(socket.limitBytes() / flows, MAX_GRANT_BYTES);
+    }
+
+    private void noteActive(Claim claim, long nowNanos) {
+        long now = nowNanos / PATIENCE_NANOS;
+        if (now != period) {
+            activeBefore = now == period + 1 ? activeInPeriod : 0;
+            activeInPeriod = 0;
+            period = now;
+        }
+        if (claim.activePeriod != now) {
+            claim.activePeriod = now;
+            activeInPeriod++;
+        }
+    }
+
+    private static boolean isStale(Claim claim, long nowNanos) {
+        return nowNanos - claim.grantedNanos >= PATIENCE_NANOS;
+    }
+
+    private static Claim firstOf(Set<Claim> claims) {
+        return claims.iterator().next();
+    }
+}
