@@ -108,7 +108,7 @@ public final class Nodes implements BeforeEachCallback, AfterEachCallback {
             assertThat(log.records())
                     .filteredOn(record -> record.getThrown() != null)
                     .allSatisfy(record -> {
-                        assertThat(record.getThrown()).as(record.getMessage()).isInstanceOf(Expected.class);
+                        assertThat(record.getThrown()).as(record.getMessage()).isInstanceOfAny(Expected.class, ExpectedChecked.class);
                     });
             for (RdsNode node : nodes) {
                 Await.until("the buffers of a closed node to be free", () -> {
@@ -127,6 +127,11 @@ public final class Nodes implements BeforeEachCallback, AfterEachCallback {
 
     /** What a test throws on purpose. */
     static final class Expected extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
+    /** The same, as only another language can throw it from a listener. */
+    static final class ExpectedChecked extends Exception {
         private static final long serialVersionUID = 1;
     }
 }
