@@ -1,5 +1,9 @@
 package io.rds4j;
 
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
+import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noMethods;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -13,6 +17,8 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +36,8 @@ class ArchitectureTest {
         TRANSPORT + "remote..",
         TRANSPORT + "queue.."
     };
+    private static final DescribedPredicate<JavaClass> IN_TRANSPORT =
+            JavaClass.Predicates.resideInAPackage(TRANSPORT + ".");
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .withImportOption(location -> !location.contains("fixtures"))
@@ -39,9 +47,15 @@ class ArchitectureTest {
     @CsvSource({
         "wire, ''",
         "buffer, ''",
+        "queue, wire buffer",
         "core, wire buffer queue",
         "ring, wire buffer core",
         "fabric, wire buffer ring",
+        "remote, wire buffer queue core ring",
+        "runtime, wire buffer queue core fabric",
+        "security, wire buffer queue core fabric runtime",
+        "dialect, wire buffer queue core ring fabric remote runtime security",
+        "observe, wire buffer queue core runtime",
     })
     void aLayerTouchesOnlyThoseBelowIt(String layer, String below) {
         String[] allowed = Arrays.stream((layer + " " + below).strip().split(" "))
@@ -52,8 +66,82 @@ class ArchitectureTest {
                 .that()
                 .resideInAPackage(TRANSPORT + layer + "..")
                 .should()
-                .dependOnClassesThat(JavaClass.Predicates.resideInAPackage(TRANSPORT + ".")
-                        .and(JavaClass.Predicates.resideOutsideOfPackages(allowed)))
+                .dependOnClassesThat(IN_TRANSPORT.and(JavaClass.Predicates.resideOutsideOfPackages(allowed)))
+                .check(PRODUCT);
+    }
+
+    @Test
+    void everyPackageOfTheTransportIsALayerWithARule() {
+        classes()
+                .that(IN_TRANSPORT)
+                .should()
+                .haveNameMatching(TRANSPORT
+                        + "(wire|buffer|queue|core|ring|fabric|remote|runtime|security|dialect|observe|socket)\\..*")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void theRingKnowsOfTheCoreOnlyLinksFramesAndTimers() {
+        noClasses()
+                .that()
+                .resideInAPackage(TRANSPORT + "ring")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(TRANSPORT + "core\\.(?!(Link|OutgoingFrame|Timers)(\\$|$)).*")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void dialectsDoNotKnowEachOtherAndWhatTheyShareKnowsNeither() {
+        slices().matching(TRANSPORT + "dialect.(*)..")
+                .should()
+                .notDependOnEachOther()
+                .check(PRODUCT);
+        noClasses()
+                .that()
+                .resideInAPackage(TRANSPORT + "dialect")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(TRANSPORT + "dialect.*..")
+                .check(PRODUCT);
+    }
+
+    /** Besides them it sees only what is passed through them: settings going in, and snapshots and failures out. */
+    @Test
+    void theApiReachesANodeOnlyThroughTheSocketPackage() {
+        String values = "core.Limits|core.TransportKind|dialect.Settings|fabric.DirectMemory|security.AllowList"
+                + "|security.Security|queue.Failure";
+
+        noClasses()
+                .that(DescribedPredicate.not(IN_TRANSPORT))
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(TRANSPORT + "(?!(socket|observe)\\.|(" + values + ")(\\$|$)).*")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void onlyCallersAndObserversEnterTheEngine() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(TRANSPORT + "runtime", TRANSPORT + "socket", TRANSPORT + "observe")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(TRANSPORT + "runtime\\.(EngineRunner|CallerWait)")
+                .check(PRODUCT);
+    }
+
+    /** The verbs fabric may not see the runtime, and blocks in native calls. */
+    @Test
+    void threadsAreMadeByTheRuntime() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(TRANSPORT + "runtime", TRANSPORT + "fabric.verbs")
+                .should()
+                .callConstructorWhere(target(owner(assignableTo(Thread.class))))
+                .orShould()
+                .dependOnClassesThat()
+                .belongToAnyOf(Executors.class, ThreadPoolExecutor.class)
                 .check(PRODUCT);
     }
 
@@ -70,12 +158,14 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .resideInAnyPackage(PURE)
+                .and()
+                .haveNameNotMatching(".*\\.NativeMemory.*") // It maps the files that a fabric has opened.
                 .should()
                 .dependOnClassesThat()
                 .haveNameMatching(
                         "java\\.nio\\.(channels|file)\\..*|java\\.io\\.(File|PrintStream).*|java\\.net\\.(Server|Datagram)?Socket"
-                                + "|java\\.util\\.Timer|java\\.util\\.concurrent\\.(.*Executor.*|CompletableFuture|ForkJoin.*)"
-                                + "|java\\.lang\\.(Runtime|Process.*)")
+                            + "|java\\.util\\.Timer|java\\.util\\.concurrent\\.(.+Executor.*|Executor.+|CompletableFuture|ForkJoin.*)"
+                            + "|java\\.lang\\.(Runtime|Process.*)")
                 .check(PRODUCT);
     }
 

@@ -5,11 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.fixtures.Await;
-import java.util.stream.Stream;
 import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.net.DatagramPacket;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
+import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,19 +23,15 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import java.net.DatagramPacket;
-import java.net.StandardSocketOptions;
-import java.util.TreeMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -95,13 +95,19 @@ class EveryMethodStressTest {
 
         Await.until("every future has ended", () -> futures.stream().allMatch(Future::isDone));
         Await.until("every accepted datagram has met a fate", () -> fates().containsAll(accepted));
-        assertThat(accepted.containsAll(fates())).as("only what was accepted has a fate").isTrue();
+        assertThat(accepted.containsAll(fates()))
+                .as("only what was accepted has a fate")
+                .isTrue();
         assertThat(delivered).doesNotHaveDuplicates().hasSizeGreaterThan(CALLS / 10);
-        assertThat(Stream.concat(certainlyLost.stream(), perhapsLost.stream())).isNotEmpty().doesNotHaveDuplicates();
-        assertThat(certainlyLost.stream().filter(new HashSet<>(delivered)::contains)).isEmpty();
+        assertThat(Stream.concat(certainlyLost.stream(), perhapsLost.stream()))
+                .isNotEmpty()
+                .doesNotHaveDuplicates();
+        assertThat(certainlyLost.stream().filter(new HashSet<>(delivered)::contains))
+                .isEmpty();
         for (long thread = 0; thread < THREADS; thread++) {
             long sender = thread;
-            assertThat(delivered.stream().filter(number -> number >> 32 == sender)).isSorted();
+            assertThat(delivered.stream().filter(number -> number >> 32 == sender))
+                    .isSorted();
         }
         NodeStats stats = node.stats();
         assertThat(received).isNotEmpty().doesNotHaveDuplicates();
@@ -172,9 +178,13 @@ class EveryMethodStressTest {
             calls.put("whenReadable", () -> keep(socket.whenReadable()));
             calls.put("whenWritable", () -> keep(socket.whenWritable(peerAddress, random.nextInt(MAX_BYTES))));
             calls.put("whenDelivered", () -> keep(socket.whenDelivered(peerAddress)));
-            calls.put("remoteRegion", () -> keep(socket.remoteRegion(peerAddress, key).read(0, ByteBuffer.allocate(8))));
+            calls.put(
+                    "remoteRegion",
+                    () -> keep(socket.remoteRegion(peerAddress, key).read(0, ByteBuffer.allocate(8))));
             calls.put("flush", () -> socket.flush(Duration.ofNanos(random.nextInt(200_000))));
-            calls.put("pendingBytes", () -> assertThat(socket.pendingBytes(peerAddress)).isNotNegative());
+            calls.put(
+                    "pendingBytes",
+                    () -> assertThat(socket.pendingBytes(peerAddress)).isNotNegative());
             calls.put("cancelSentTo", () -> socket.cancelSentTo(peerAddress));
             calls.put("connect", () -> socket.connect(peerAddress));
             calls.put("disconnect", () -> socket.disconnect());
@@ -203,7 +213,9 @@ class EveryMethodStressTest {
                     } catch (SocketTimeoutException | UndeliveredException allowed) {
                         // The ledgers judge it.
                     } catch (IOException e) {
-                        assertThat(socket.isClosed()).as("closed, as it threw %s", e).isTrue();
+                        assertThat(socket.isClosed())
+                                .as("closed, as it threw %s", e)
+                                .isTrue();
                     }
                     if (++made == CALLS) {
                         callsMade.countDown();

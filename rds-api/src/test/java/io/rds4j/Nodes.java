@@ -108,7 +108,9 @@ public final class Nodes implements BeforeEachCallback, AfterEachCallback {
             assertThat(log.records())
                     .filteredOn(record -> record.getThrown() != null)
                     .allSatisfy(record -> {
-                        assertThat(record.getThrown()).as(record.getMessage()).isInstanceOfAny(Expected.class, ExpectedChecked.class);
+                        assertThat(record.getThrown())
+                                .as(record.getMessage())
+                                .isInstanceOfAny(Expected.class, ExpectedChecked.class);
                     });
             for (RdsNode node : nodes) {
                 Await.until("the buffers of a closed node to be free", () -> {

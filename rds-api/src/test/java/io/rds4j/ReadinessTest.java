@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.Ports;
-import java.util.stream.Stream;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
+import java.net.DatagramPacket;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.util.List;
@@ -17,12 +19,10 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadInfo;
-import java.net.DatagramPacket;
 
 /** Who hears that a socket can be read, how often, and on which thread. */
 class ReadinessTest {
@@ -165,7 +165,9 @@ class ReadinessTest {
                 reader.set(Thread.currentThread());
                 socket.receive(packet);
             });
-            Await.until("the reader is held up", () -> reader.get() != null && reader.get().getState() == Thread.State.BLOCKED);
+            Await.until(
+                    "the reader is held up",
+                    () -> reader.get() != null && reader.get().getState() == Thread.State.BLOCKED);
 
             assertThat(socket.poll(datagram -> {}, 1)).isEqualTo(1);
             socket.close();
@@ -182,8 +184,13 @@ class ReadinessTest {
                 }
             });
         }
-        Await.until("all sleep but the one in the selector", () -> pool.size() == count
-                && pool.stream().filter(thread -> thread.getState() == Thread.State.TIMED_WAITING).count() >= count - 1);
+        Await.until(
+                "all sleep but the one in the selector",
+                () -> pool.size() == count
+                        && pool.stream()
+                                        .filter(thread -> thread.getState() == Thread.State.TIMED_WAITING)
+                                        .count()
+                                >= count - 1);
         return pool;
     }
 
@@ -202,6 +209,8 @@ class ReadinessTest {
     }
 
     private void awaitCall() throws InterruptedException {
-        assertThat(calls.tryAcquire(DEADLINE_SECONDS, TimeUnit.SECONDS)).as("the listener has run").isTrue();
+        assertThat(calls.tryAcquire(DEADLINE_SECONDS, TimeUnit.SECONDS))
+                .as("the listener has run")
+                .isTrue();
     }
 }

@@ -11,11 +11,16 @@ import io.rds4j.Transport;
 import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.ChildJvm;
 import io.rds4j.fixtures.Ports;
+import java.io.File;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.lang.ref.WeakReference;
+import java.net.DatagramPacket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,20 +30,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import java.io.File;
-import org.junit.jupiter.api.Tag;
-import java.lang.ref.WeakReference;
-import java.net.DatagramPacket;
-import java.net.URL;
-import java.net.URLClassLoader;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** The application's troubles stay its own. Each scene plays in a JVM of its own, which fails if an assertion does. */
 class HardTimesTest {
@@ -80,7 +79,10 @@ class HardTimesTest {
     @Test
     @Tag("java21")
     void virtualThreadsWithoutACarrierHoldUpNoPlatformThread() {
-        play(NoCarrier.class, "-Djdk.virtualThreadScheduler.parallelism=1", "-Djdk.virtualThreadScheduler.maxPoolSize=1");
+        play(
+                NoCarrier.class,
+                "-Djdk.virtualThreadScheduler.parallelism=1",
+                "-Djdk.virtualThreadScheduler.maxPoolSize=1");
     }
 
     private String play(Class<?> scene, String... flags) {
@@ -110,7 +112,8 @@ class HardTimesTest {
 
     /** By reflection, since the tests are compiled for Java 17. */
     private static Thread startVirtual(Runnable task) throws ReflectiveOperationException {
-        return (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
+        return (Thread)
+                Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
     }
 
     static final class Overflows {
@@ -315,7 +318,8 @@ class HardTimesTest {
             for (String entry : List.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))) {
                 urls.add(new File(entry).toURI().toURL());
             }
-            try (URLClassLoader loader = new URLClassLoader(urls.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+            try (URLClassLoader loader =
+                    new URLClassLoader(urls.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
                 loader.loadClass(Application.class.getName()).getMethod("run").invoke(null);
                 return new WeakReference<>(loader);
             }
@@ -338,16 +342,21 @@ class HardTimesTest {
 
     static final class Exiting {
         public static void main(String[] args) throws Exception {
-            RdsSocket socket = Nodes.bind(Patient.builder(Transport.TCP).linger(Duration.ofHours(1)).build());
+            RdsSocket socket = Nodes.bind(
+                    Patient.builder(Transport.TCP).linger(Duration.ofHours(1)).build());
             RdsSocket stalled = socketOnNewNode();
             stalled.setReceiveBufferSize(1);
             socket.send(ByteBuffer.allocate(1 << 20), addressOf(stalled));
             socket.flush(Await.DEADLINE);
             socket.send(ByteBuffer.allocate(1 << 20), addressOf(stalled));
             Runtime.getRuntime().addShutdownHook(new Thread(toFuture(() -> {
-                Await.until("our hook lingers", () -> Usage.threadsNamed("rds4j-exit").stream()
-                        .anyMatch(thread -> Arrays.toString(thread.getStackTrace()).contains("awaitLingers")));
-                assertThat(socket.trySend(ByteBuffer.allocate(8), addressOf(stalled))).isTrue();
+                Await.until(
+                        "our hook lingers",
+                        () -> Usage.threadsNamed("rds4j-exit").stream()
+                                .anyMatch(thread ->
+                                        Arrays.toString(thread.getStackTrace()).contains("awaitLingers")));
+                assertThat(socket.trySend(ByteBuffer.allocate(8), addressOf(stalled)))
+                        .isTrue();
                 assertThat(socket.poll(datagram -> {}, 1)).isZero();
                 assertThat(socket.closeAsync()).isNotDone();
                 System.out.println("the hook has ended");
@@ -373,7 +382,8 @@ class HardTimesTest {
             interrupt(node, absent, true, socket -> socket.send(new DatagramPacket(bytes, bytes.length, absent)));
         }
 
-        private static void interrupt(RdsNode node, InetSocketAddress absent, boolean closes, Wait wait) throws Exception {
+        private static void interrupt(RdsNode node, InetSocketAddress absent, boolean closes, Wait wait)
+                throws Exception {
             RdsSocket socket = Nodes.bind(node);
             socket.send(ByteBuffer.allocate(2 << 20), absent);
             FutureTask<Void> task = toFuture(() -> {

@@ -26,6 +26,7 @@ public final class Monitor {
     private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final EventLog log;
+    private final Runnable onTick;
     private final SnapshotCollector collector;
     private final StatsPublisher publisher;
     private final Timers.Timer timer;
@@ -48,8 +49,9 @@ public final class Monitor {
         default void onClosed() {}
     }
 
-    /** To be made before the engine starts to run. */
-    public Monitor(Engine engine, EngineRunner runner, EventLog log, String name) {
+    /** To be made before the engine starts to run. The engine runs {@code onTick} once per round. */
+    public Monitor(Engine engine, EngineRunner runner, EventLog log, String name, Runnable onTick) {
+        this.onTick = onTick;
         this.log = log;
         collector = new SnapshotCollector(engine, runner, name);
         publisher = new StatsPublisher(engine.counters(), runner, log);
@@ -156,6 +158,7 @@ public final class Monitor {
                     inRound = false;
                 }
             }
+            onTick.run();
         }
     }
 }

@@ -1,39 +1,29 @@
 package io.rds4j.transport.internal.socket;
 
-import io.rds4j.transport.internal.core.Timers;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.ReferenceQueue;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Closes what the application has dropped without closing, as the JDK does for its sockets. It lives and ends with its
  * node, whereas a {@code Cleaner}'s thread would keep the library's class loader alive.
  */
-final class Cleanup {
-    private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(1);
-
+final class Cleanup implements Runnable {
     private final ReferenceQueue<Object> forgotten = new ReferenceQueue<>();
     private final Map<PhantomReference<Object>, Runnable> actions = new ConcurrentHashMap<>();
-    private final Timers.Timer timer;
 
     /** What a full heap has kept from being closed. */
     private @Nullable Object due;
-
-    /** In the engine. */
-    Cleanup(Timers timers) {
-        timer = timers.newTimer(this::sweep);
-        timer.armWithin(PERIOD_NANOS);
-    }
 
     void whenForgotten(Object owner, Runnable action) {
         actions.put(new PhantomReference<>(owner, forgotten), action);
     }
 
-    private void sweep() {
-        timer.armWithin(PERIOD_NANOS);
+    /** In the engine, now and then. */
+    @Override
+    public void run() {
         for (; due != null || (due = forgotten.poll()) != null; due = null) {
             Runnable action = actions.get(due);
             if (action != null) {

@@ -39,7 +39,7 @@ public final class Node {
     private final Dialect dialect;
     private final NameResolver names;
     private final Monitor monitor;
-    private final Cleanup cleanup;
+    private final Cleanup cleanup = new Cleanup();
 
     /** Starts a node. {@code onBroken} hears, in the engine, that it can no longer be trusted. */
     Node(Settings settings, Consumer<Throwable> onBroken) throws IOException {
@@ -53,8 +53,7 @@ public final class Node {
                     ? new LinuxDialect(engine, poller, settings)
                     : new Rds4jDialect(engine, poller, workers, settings);
             names = new NameResolver(engine, settings.security().allowList(), workers, dialect);
-            monitor = new Monitor(engine, runner, log, settings.name());
-            cleanup = new Cleanup(engine.timers());
+            monitor = new Monitor(engine, runner, log, settings.name(), cleanup);
             runner.start();
         } catch (RuntimeException | Error noHeapOrNoThread) {
             poller.shutDown();
@@ -85,7 +84,7 @@ public final class Node {
         cleanup.whenForgotten(owner, action);
     }
 
-    public Workers workers() {
+    Workers workers() {
         return workers;
     }
 
