@@ -23,7 +23,9 @@ public final class Monitor {
     /** Nothing here is loaded or opened before this, so that a new JVM's first datagrams do not compete with it. */
     private static final long FIRST_ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
-    private static final long PERIOD_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** Not a setting: the benchmark lengthens it for the 10,000 nodes that stand in for other machines. */
+    private static final long PERIOD_NANOS =
+            TimeUnit.SECONDS.toNanos(Long.getLong("io.rds4j.internal.housekeepingSeconds", 1));
 
     private final EventLog log;
     private final Runnable onTick;
