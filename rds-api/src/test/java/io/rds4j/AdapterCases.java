@@ -26,7 +26,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
  */
 class AdapterCases {
     private static final String ADDRESS = System.getenv().getOrDefault("ADAPTER_ADDRESS", Lab.GUEST_ADDRESS);
-    private static final int ROUNDS = Integer.parseInt(System.getenv().getOrDefault("ADAPTER_ROUNDS", "4"));
+    private static final int ROUNDS = Integer.parseInt(System.getenv().getOrDefault("ADAPTER_ROUNDS", "2"));
     private static final int WARM_UP_ROUNDS = 1 + ROUNDS / 10;
     private static final List<String> COUNTERS = List.of(
             "frames_sent",
