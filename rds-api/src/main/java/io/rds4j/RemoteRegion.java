@@ -45,12 +45,16 @@ public interface RemoteRegion {
             long offset, long expected, long compareMask, long replacement, long swapMask);
 
     /**
-     * Sends a datagram to the owner once an operation has succeeded, so it neither overtakes a write nor arrives while
+     * Sends a datagram that reaches the owner only once an operation has taken effect, so it neither overtakes a write nor arrives while
      * a read is under way. Datagrams given to one {@code RemoteRegion} keep their order. On {@link
      * Transport#LINUX_RDMA} the datagram also tells the owner that the key has been used, which ends a grant for one use.
      *
-     * @return completes when the socket has accepted the datagram, which then has a fate like any other. If the
-     *     operation fails, nothing is sent and this fails for the same reason
+     * <p>On an RDMA adapter a short datagram leaves with the operation, if that is given as its own future. So fill the
+     * buffer first.
+     *
+     * @return completes when the operation has succeeded and the socket has accepted the datagram, which then has a fate
+     *     like any other. If the operation fails, this fails for the same reason, and the datagram does not arrive, unless
+     *     an adapter had carried out the whole operation after all
      */
     CompletableFuture<Void> sendAfter(CompletionStage<?> operation, ByteBuffer datagram);
 }

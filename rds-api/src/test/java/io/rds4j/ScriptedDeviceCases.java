@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import java.util.List;
 import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.ScriptedDevice;
 import io.rds4j.fixtures.ScriptedDevice.Value;
@@ -319,6 +320,78 @@ class ScriptedDeviceCases {
 
         assertThat(Value.INVALIDATIONS.get()).isEqualTo(3);
         assertThat(peerNode.stats().counter("links_lost")).isZero();
+    }
+
+    @Test
+    void aWriteAndItsNoticeLeaveInOnePostAndWaitForNoAnswer() throws Exception {
+        connect();
+        MemoryRegion large = ownerNode.allocateRegion(2 * MIB);
+        RemoteRegion remote = open(large.grant(0, 2 * MIB, WRITE));
+        ByteBuffer notice = random(64);
+        Value.HOLD_LARGE_PINS.set(2 * MIB);
+        CompletableFuture<Void> write = remote.write(0, random(MIB));
+        CompletableFuture<Void> sent = remote.sendAfter(write, notice);
+        Value.HOLD_SEND_COMPLETIONS.set(1);
+        Value.HOLD_LARGE_PINS.set(0);
+
+        owner.receive(datagram -> assertThat(datagram.payload()).isEqualTo(random(64)));
+
+        assertThat(large.buffer().limit(MIB)).isEqualTo(random(MIB));
+        assertThat(write).isNotDone();
+        assertThat(Value.MIXED_POSTS.get()).isOne();
+        assertThat(Value.FENCED_SENDS.get()).isZero();
+        Value.HOLD_SEND_COMPLETIONS.set(0);
+        get(sent);
+        assertThat(notice.hasRemaining()).isFalse();
+        exchange();
+    }
+
+    @Test
+    void theNoticeOfAReadIsFenced() throws Exception {
+        connect();
+        RemoteRegion remote = open(ownerNode.allocateRegion(8).grant(0, 8, READ));
+        CompletableFuture<Void> read = heldAtTheAdapter(() -> remote.read(0, ByteBuffer.allocate(8)));
+
+        CompletableFuture<Void> sent = remote.sendAfter(read, random(1));
+
+        Await.until("the notice is posted", () -> Value.FENCED_SENDS.get() == 1);
+        Value.HOLD_TRANSFERS.set(0);
+        get(sent);
+        owner.receive(datagram -> assertThat(datagram.payload()).isEqualTo(random(1)));
+    }
+
+    @Test
+    void aNoticeThatIsWhatTheReadFillsWaitsForIt() throws Exception {
+        connect();
+        MemoryRegion region = ownerNode.allocateRegion(8);
+        region.buffer().put(random(8));
+        RemoteRegion remote = open(region.grant(0, 8, READ));
+
+        for (ByteBuffer bytes : List.of(ByteBuffer.allocate(8), ByteBuffer.allocateDirect(8))) {
+            CompletableFuture<Void> sent = remote.sendAfter(heldAtTheAdapter(() -> remote.read(0, bytes.duplicate())), bytes);
+            Value.HOLD_TRANSFERS.set(0);
+
+            get(sent);
+            owner.receive(datagram -> assertThat(datagram.payload()).isEqualTo(random(8)));
+        }
+    }
+
+    @Test
+    void theNoticeOfADroppedWriteIsNotResentButTheDatagramsAroundItAre() throws Exception {
+        connect();
+        RemoteRegion remote = open(ownerNode.allocateRegion(8).grant(0, 8, WRITE));
+        CompletableFuture<Void> write = heldAtTheAdapter(() -> remote.write(0, random(8)));
+        long sentBefore = peerNode.stats().counter("datagrams_sent");
+        Nodes.send(peer, Nodes.addressOf(owner), "before");
+        CompletableFuture<Void> sent = remote.sendAfter(write, random(1));
+        Nodes.send(peer, Nodes.addressOf(owner), "after");
+        Await.until("all three are posted", () -> peerNode.stats().counter("datagrams_sent") == sentBefore + 3);
+
+        peerNode.resetLinks();
+
+        assertThat(failureOf(sent)).isEqualTo(DROPPED);
+        assertThat(Nodes.receive(owner).text()).isEqualTo("before");
+        assertThat(Nodes.receive(owner).text()).isEqualTo("after");
     }
 
     private void connect() throws IOException {

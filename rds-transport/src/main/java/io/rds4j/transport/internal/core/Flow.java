@@ -189,6 +189,23 @@ public final class Flow extends Follower {
         return withdrawn;
     }
 
+    /** Accepts a rider's datagram if there is room, and if it will leave over {@code connection}. */
+    public boolean appendIfOn(Connection connection, Ticket ticket) {
+        boolean accepted = connection == connection()
+                && !isMoving()
+                && backlog.append(ticket).isAccepted();
+        if (accepted) {
+            connection.addToLine(cursor);
+        }
+        return accepted;
+    }
+
+    /** Gives up a datagram that has a ticket, even one that has left. It is never sent again. */
+    public void retract(Message message) {
+        discard(message, new Failure(address(), Failure.Cause.CANCELLED, cursor.hasLeft(message), "it was taken back"));
+        afterLoss();
+    }
+
     public Sideband.@Nullable Client rider() {
         return rider;
     }
@@ -375,7 +392,7 @@ public final class Flow extends Follower {
     void followRoutes() {
         preferred = destination.routeFor(endpoint.boundIp());
         if (isMoving() && !cursor.hasUnacknowledged()) {
-            if (mayOvertakeAbandoned()) {
+            if (mayOvertakeAbandoned() || (rider != null && rider.holdsRoute())) {
                 timer.armWithin(MOVE_RETRY_NANOS); // Its ack will not be passed to us.
             } else {
                 moveTo(preferred);

@@ -28,6 +28,11 @@ public interface Sideband {
         /** The destination can be reached over this sideband. It is told again whenever that may have changed. */
         void onReachable(Sideband sideband);
 
+        /** Whether a datagram of the flow relies on following its work over the present connection. */
+        default boolean holdsRoute() {
+            return false;
+        }
+
         /** The flow has given up, or its socket has closed. The rider must end all its work and get off. */
         void onGivenUp(Failure failure);
     }

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.remote;
 
+import static java.util.Objects.requireNonNull;
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Flow;
@@ -87,6 +88,18 @@ final class Lane implements Sideband.Client {
     /** The operation whose turn it was has nothing left to issue. */
     void onIssued() {
         issued.add(waiting.remove());
+        sendNotice(issued.getLast());
+    }
+
+    void onNoticeGiven(Operation operation) {
+        if (issued.contains(operation)) {
+            sendNotice(operation);
+        }
+    }
+
+    @Override
+    public boolean holdsRoute() {
+        return issued.stream().anyMatch(Lane::hasQueuedNotice);
     }
 
     /** The owner has answered, so the delivery timeout starts again. */
@@ -101,6 +114,9 @@ final class Lane implements Sideband.Client {
             boolean read = operation.right == Right.READ;
             counters.add(read ? Counter.MEMORY_BYTES_READ : Counter.MEMORY_BYTES_WRITTEN, operation.length);
             counters.add(Counter.MEMORY_BYTES_COPIED, operation.copiedBytes());
+        }
+        if (hasQueuedNotice(operation)) {
+            requireNonNull(requester).settleNotice(flow, operation, failure == null);
         }
         if (!issued.remove(operation)) {
             waiting.remove(operation);
@@ -150,6 +166,17 @@ final class Lane implements Sideband.Client {
         operations.forEach(operation -> operation.cancel(detail));
         sweeping = false;
         advance();
+    }
+
+    /** In frames it must wait, since there a refusal does not end the link. */
+    private void sendNotice(Operation operation) {
+        if (operation.notice != null && operation.path == Operation.Path.ADAPTER) {
+            requireNonNull(requester).sendNotice(flow, operation);
+        }
+    }
+
+    private static boolean hasQueuedNotice(Operation operation) {
+        return operation.notice != null && operation.notice.isQueued();
     }
 
     private static boolean hasBegun(@Nullable Operation operation) {

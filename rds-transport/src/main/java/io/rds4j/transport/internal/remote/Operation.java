@@ -61,6 +61,9 @@ public final class Operation {
     @Nullable
     Lane lane;
 
+    @Nullable
+    Notice notice;
+
     /** How many of its bytes an adapter has been given in place. They are its first. */
     long inPlaceBytes;
 
@@ -103,6 +106,14 @@ public final class Operation {
     /** Ends an operation that was started, unless it has ended. What is under way may still take effect. */
     public void cancel(String detail) {
         fail(begun ? Failure.DROPPED : Failure.CANCELLED, detail);
+    }
+
+    /** Gives an operation that was started a notice, unless it has one or has ended. */
+    public void offer(Notice offered) {
+        if (!ended && notice == null) {
+            notice = offered;
+            requireNonNull(lane).onNoticeGiven(this);
+        }
     }
 
     /** Whether an adapter may still read or write its buffers. Any thread may ask. */

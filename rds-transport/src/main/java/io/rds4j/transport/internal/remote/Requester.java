@@ -3,6 +3,8 @@ package io.rds4j.transport.internal.remote;
 import static java.nio.ByteOrder.BIG_ENDIAN;
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.transport.internal.core.Flow;
+import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.OutgoingFrame;
@@ -21,7 +23,8 @@ final class Requester {
     private final Connection connection;
     private final Staging staging;
     private final int maxPieceBytes;
-    private final boolean usesCookies;
+    private final Memory memory;
+    private final @Nullable Adapter adapter;
     private final Lessee lessee;
     private final @Nullable Transfers transfers;
     private final Set<Lane> lanes = new LinkedHashSet<>();
@@ -34,7 +37,8 @@ final class Requester {
     private record Piece(Operation operation, Request request) {}
 
     Requester(Memory memory, Connection connection, Staging staging, int maxPieceBytes, @Nullable Adapter adapter) {
-        usesCookies = memory.usesCookies();
+        this.memory = memory;
+        this.adapter = adapter;
         this.connection = connection;
         this.staging = staging;
         this.maxPieceBytes = maxPieceBytes;
@@ -56,7 +60,7 @@ final class Requester {
     }
 
     void choosePath(Operation operation) {
-        if (transfers != null && usesCookies) {
+        if (transfers != null && memory.usesCookies()) {
             operation.tenancy = lessee.assume(operation);
             operation.path = Path.ADAPTER;
         } else if (transfers == null || operation.length == 0 || (operation.right == Right.ATOMIC && atomicsInFrames)) {
@@ -75,6 +79,33 @@ final class Requester {
         } else if (operation != null) {
             line.add(lane);
             connection.requestTransmit();
+        }
+    }
+
+    /** Queues the notice of an operation whose last request the adapter has, if the flow has room for it. */
+    void sendNotice(Flow flow, Operation operation) {
+        Notice notice = requireNonNull(operation.notice);
+        if (flow.appendIfOn(connection, notice)) {
+            if (operation.right != Right.WRITE) {
+                requireNonNull(adapter).fenceNextFrame();
+            }
+            if (memory.usesCookies()) {
+                memory.usedKeys().add(flow.endpoint(), flow.address(), operation.key);
+            }
+            notice.onQueued();
+        }
+    }
+
+    /** The operation of a queued notice has ended. */
+    void settleNotice(Flow flow, Operation operation, boolean succeeded) {
+        Message message = requireNonNull(operation.notice).message();
+        if (message != null && succeeded) {
+            message.takeTicket();
+        } else if (message != null) {
+            flow.retract(message);
+            if (memory.usesCookies()) {
+                memory.usedKeys().withdraw(flow.endpoint(), flow.address(), operation.key);
+            }
         }
     }
 

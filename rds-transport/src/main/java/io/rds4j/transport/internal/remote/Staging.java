@@ -33,9 +33,9 @@ final class Staging {
     /** A chunk, or null, in which case a retry is due. */
     @Nullable
     Chunk acquire(int bytes) {
-        Chunk chunk = account.heldBytes() < limitBytes ? engine.pool().acquire(bytes, account) : null;
+        Chunk chunk = account.heldBytes() < limitBytes ? engine.pool().acquireWithoutBlocking(bytes, account) : null;
         if (chunk == null && account.heldBytes() + reserve.heldBytes() == 0) {
-            chunk = engine.pool().acquire(bytes, reserve);
+            chunk = engine.pool().acquireWithoutBlocking(bytes, reserve);
         }
         if (chunk == null) {
             retry.armWithin(RETRY_NANOS);

@@ -41,7 +41,7 @@ public final class UsedKeys {
 
     UsedKeys() {}
 
-    /** Comes after the operation has succeeded. The endpoint must not be closed. */
+    /** Comes when no frame can overtake the operation. The endpoint must not be closed. */
     public void add(Endpoint endpoint, InetSocketAddress owner, UUID secret) {
         Cookie cookie = Keys.cookieIn(secret, owner.getAddress());
         if (cookie != null) {

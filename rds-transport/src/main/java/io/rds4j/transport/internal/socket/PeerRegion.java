@@ -2,6 +2,8 @@ package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.transport.internal.remote.Notice;
+import org.agrona.BufferUtil;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.queue.Waiters;
 import io.rds4j.transport.internal.remote.Atomic;
@@ -63,12 +65,12 @@ public class PeerRegion {
         if (buffers.stream().anyMatch(ByteBuffer::isReadOnly)) {
             throw new ReadOnlyBufferException();
         }
-        return transfer("read", buffers, listener -> Operation.read(secret, offset, views(buffers), listener));
+        return transfer("read", buffers, buffers, listener -> Operation.read(secret, offset, views(buffers), listener));
     }
 
     public CompletableFuture<Void> write(long offset, ByteBuffer... from) {
         List<ByteBuffer> buffers = List.of(from);
-        return transfer("write", buffers, listener -> Operation.write(secret, offset, views(buffers), listener));
+        return transfer("write", buffers, List.of(), listener -> Operation.write(secret, offset, views(buffers), listener));
     }
 
     public CompletableFuture<Long> fetchAndAdd(long offset, long addend, long boundaries) {
@@ -85,14 +87,21 @@ public class PeerRegion {
         requireNonNull(datagram, "datagram");
         CompletableFuture<Void> accepted = new CompletableFuture<>();
         CompletableFuture<Boolean> over = new CompletableFuture<>();
-        // The hop through the callbacks keeps a long queue of datagrams from becoming as deep a stack.
-        CompletableFuture<?> unused = latestSend
+        // The hops through the callbacks keep a long queue of datagrams from becoming as deep a stack.
+        Runnable onQueued = () -> bound.callbacks().execute(() -> over.complete(true));
+        CompletableFuture<@Nullable Notice> early = latestSend
                 .getAndSet(over)
-                .thenCompose(earlier -> operation)
+                .thenApply(earlier -> accepted.isDone() ? null : offerEarly(operation, datagram, onQueued));
+        CompletableFuture<?> unused = early.thenCompose(notice -> operation.thenApply(result -> notice))
                 .whenCompleteAsync(
-                        (result, failure) -> {
+                        (notice, failure) -> {
                             Futures.afterwards(accepted, () -> over.complete(true));
-                            offer(datagram, memory.usesCookies(), accepted, failure);
+                            if (notice != null && notice.isQueued()) {
+                                datagram.position(datagram.limit());
+                                accepted.complete(null);
+                            } else {
+                                offer(datagram, memory.usesCookies(), accepted, failure);
+                            }
                         },
                         bound.callbacks());
         return accepted;
@@ -101,6 +110,34 @@ public class PeerRegion {
     @Override
     public String toString() {
         return "RemoteRegion[" + owner + "]";
+    }
+
+    /** Lets the datagram leave with the operation, if that is one of this socket's on this owner. */
+    private @Nullable Notice offerEarly(CompletionStage<?> stage, ByteBuffer datagram, Runnable onQueued) {
+        int maxBytes = Math.min(Notice.MAX_BYTES, socket.node().transport().engine().limits().maxDatagramBytes());
+        if (!(stage instanceof Pending<?> pending)
+                || pending.isDone()
+                || !pending.isOf(socket, owner)
+                || datagram.remaining() > maxBytes
+                || pending.filled.stream().anyMatch(buffer -> mayOverlap(buffer, datagram))) {
+            return null;
+        }
+        byte[] copy = new byte[datagram.remaining()];
+        datagram.get(datagram.position(), copy);
+        Notice notice = new Notice(copy, onQueued);
+        runner.run(() -> {
+            pending.operation.offer(notice);
+            runner.handBack();
+        });
+        return notice;
+    }
+
+    private static boolean mayOverlap(ByteBuffer writable, ByteBuffer other) {
+        if (writable.isDirect() && other.isDirect()) {
+            long distance = BufferUtil.address(other) - BufferUtil.address(writable);
+            return -other.capacity() < distance && distance < writable.capacity();
+        }
+        return !writable.isDirect() && !other.isDirect() && (!other.hasArray() || other.array() == writable.array());
     }
 
     /**
@@ -152,16 +189,16 @@ public class PeerRegion {
     }
 
     private CompletableFuture<Long> atomic(String name, long offset, Atomic atomic) {
-        return new Pending<>(name, old -> old, listener -> Operation.atomic(secret, offset, atomic, listener)).start();
+        return new Pending<>(name, List.of(), old -> old, listener -> Operation.atomic(secret, offset, atomic, listener)).start();
     }
 
     private CompletableFuture<Void> transfer(
-            String name, List<ByteBuffer> buffers, Function<Operation.Listener, Operation> maker) {
+            String name, List<ByteBuffer> buffers, List<ByteBuffer> filled, Function<Operation.Listener, Operation> maker) {
         LongFunction<Void> movePositions = old -> {
             buffers.forEach(buffer -> buffer.position(buffer.limit()));
             return null;
         };
-        return new Pending<>(name, movePositions, maker).start();
+        return new Pending<>(name, filled, movePositions, maker).start();
     }
 
     private static List<ByteBuffer> views(List<ByteBuffer> buffers) {
@@ -171,15 +208,24 @@ public class PeerRegion {
     /** If the application completes it, its operation is ended first: whoever then hears of it may reuse the buffers. */
     private final class Pending<T> extends CompletableFuture<T> implements Operation.Listener {
         private final String name;
+
+        /** The buffers of a read. A datagram that lies in one must wait for its bytes. */
+        private final List<ByteBuffer> filled;
+
         private final LongFunction<T> result;
         private final Operation operation;
         /** Claimed by the operation or by the application, so that a future that failed never moves its buffers. */
         private final AtomicReference<@Nullable Boolean> abandoned = new AtomicReference<>();
 
-        Pending(String name, LongFunction<T> result, Function<Operation.Listener, Operation> maker) {
+        Pending(String name, List<ByteBuffer> filled, LongFunction<T> result, Function<Operation.Listener, Operation> maker) {
             this.name = name;
+            this.filled = filled;
             this.result = result;
             operation = maker.apply(this);
+        }
+
+        boolean isOf(SocketState sender, InetSocketAddress destination) {
+            return sender == socket && destination.equals(owner);
         }
 
         CompletableFuture<T> start() {

@@ -140,6 +140,9 @@ public final class VerbsQueuePair implements QueuePair {
         if (!drains) {
             Cleanup.quietly(id.id::disconnect);
         }
+        if (!operations.isIdle()) { // A read that has only just ended may have let its notice go.
+            Cleanup.quietly(() -> takeSendCompletions(null));
+        }
         if (borrows) {
             queues.stop();
         }
