@@ -52,7 +52,9 @@ class RemoteMemoryTcpTest extends RemoteMemoryContract {
 
             assertThat(transfer).isNotDone();
             assertThat(relay.connections()).isOne();
-            assertThat(aheadBytes.stream().sorted().toList().get(4)).as("the median of %s", aheadBytes).isLessThan(MIB);
+            assertThat(aheadBytes.stream().sorted().toList().get(4))
+                    .as("the median of %s", aheadBytes)
+                    .isLessThan(MIB);
         }
     }
 

@@ -13,7 +13,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import java.util.List;
 import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.ScriptedDevice;
 import io.rds4j.fixtures.ScriptedDevice.Value;
@@ -23,6 +22,7 @@ import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
@@ -368,7 +368,8 @@ class ScriptedDeviceCases {
         RemoteRegion remote = open(region.grant(0, 8, READ));
 
         for (ByteBuffer bytes : List.of(ByteBuffer.allocate(8), ByteBuffer.allocateDirect(8))) {
-            CompletableFuture<Void> sent = remote.sendAfter(heldAtTheAdapter(() -> remote.read(0, bytes.duplicate())), bytes);
+            CompletableFuture<Void> sent =
+                    remote.sendAfter(heldAtTheAdapter(() -> remote.read(0, bytes.duplicate())), bytes);
             Value.HOLD_TRANSFERS.set(0);
 
             get(sent);

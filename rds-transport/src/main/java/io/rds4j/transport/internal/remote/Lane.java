@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.remote;
 
 import static java.util.Objects.requireNonNull;
+
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Flow;

@@ -3,11 +3,11 @@ package io.rds4j.transport.internal.remote;
 import static java.nio.ByteOrder.BIG_ENDIAN;
 import static java.util.Objects.requireNonNull;
 
-import io.rds4j.transport.internal.core.Flow;
-import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Connection;
+import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.OutgoingFrame;
+import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.remote.Operation.Path;
 import io.rds4j.transport.internal.ring.Adapter;
 import java.net.ProtocolException;

@@ -2,12 +2,11 @@ package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
-import io.rds4j.transport.internal.remote.Notice;
-import org.agrona.BufferUtil;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.queue.Waiters;
 import io.rds4j.transport.internal.remote.Atomic;
 import io.rds4j.transport.internal.remote.Memory;
+import io.rds4j.transport.internal.remote.Notice;
 import io.rds4j.transport.internal.remote.Operation;
 import io.rds4j.transport.internal.runtime.Awaited;
 import io.rds4j.transport.internal.runtime.EngineRunner;
@@ -24,6 +23,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.LongFunction;
+import org.agrona.BufferUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Turns calls on a peer's memory into operations, and their outcomes into futures. */
@@ -70,7 +70,8 @@ public class PeerRegion {
 
     public CompletableFuture<Void> write(long offset, ByteBuffer... from) {
         List<ByteBuffer> buffers = List.of(from);
-        return transfer("write", buffers, List.of(), listener -> Operation.write(secret, offset, views(buffers), listener));
+        return transfer(
+                "write", buffers, List.of(), listener -> Operation.write(secret, offset, views(buffers), listener));
     }
 
     public CompletableFuture<Long> fetchAndAdd(long offset, long addend, long boundaries) {
@@ -114,7 +115,8 @@ public class PeerRegion {
 
     /** Lets the datagram leave with the operation, if that is one of this socket's on this owner. */
     private @Nullable Notice offerEarly(CompletionStage<?> stage, ByteBuffer datagram, Runnable onQueued) {
-        int maxBytes = Math.min(Notice.MAX_BYTES, socket.node().transport().engine().limits().maxDatagramBytes());
+        int maxBytes = Math.min(
+                Notice.MAX_BYTES, socket.node().transport().engine().limits().maxDatagramBytes());
         if (!(stage instanceof Pending<?> pending)
                 || pending.isDone()
                 || !pending.isOf(socket, owner)
@@ -189,11 +191,16 @@ public class PeerRegion {
     }
 
     private CompletableFuture<Long> atomic(String name, long offset, Atomic atomic) {
-        return new Pending<>(name, List.of(), old -> old, listener -> Operation.atomic(secret, offset, atomic, listener)).start();
+        return new Pending<>(
+                        name, List.of(), old -> old, listener -> Operation.atomic(secret, offset, atomic, listener))
+                .start();
     }
 
     private CompletableFuture<Void> transfer(
-            String name, List<ByteBuffer> buffers, List<ByteBuffer> filled, Function<Operation.Listener, Operation> maker) {
+            String name,
+            List<ByteBuffer> buffers,
+            List<ByteBuffer> filled,
+            Function<Operation.Listener, Operation> maker) {
         LongFunction<Void> movePositions = old -> {
             buffers.forEach(buffer -> buffer.position(buffer.limit()));
             return null;
@@ -217,7 +224,11 @@ public class PeerRegion {
         /** Claimed by the operation or by the application, so that a future that failed never moves its buffers. */
         private final AtomicReference<@Nullable Boolean> abandoned = new AtomicReference<>();
 
-        Pending(String name, List<ByteBuffer> filled, LongFunction<T> result, Function<Operation.Listener, Operation> maker) {
+        Pending(
+                String name,
+                List<ByteBuffer> filled,
+                LongFunction<T> result,
+                Function<Operation.Listener, Operation> maker) {
             this.name = name;
             this.filled = filled;
             this.result = result;
