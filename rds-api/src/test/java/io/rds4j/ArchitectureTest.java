@@ -121,6 +121,17 @@ class ArchitectureTest {
     }
 
     @Test
+    void theCoreTakesNoLock() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(TRANSPORT + "core", TRANSPORT + "ring")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(".*\\.SpinLock|java\\.util\\.concurrent\\.locks\\..*")
+                .check(PRODUCT);
+    }
+
+    @Test
     void onlyCallersAndObserversEnterTheEngine() {
         noClasses()
                 .that()

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rds4j.fixtures.Await;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -55,6 +56,7 @@ class EveryMethodStressTest {
     private final Queue<Long> received = new ConcurrentLinkedQueue<>();
     private final Queue<CompletableFuture<?>> futures = new ConcurrentLinkedQueue<>();
     private final CountDownLatch callsMade = new CountDownLatch(THREADS);
+    private volatile boolean inputEnded;
     private RdsSocket socket;
     private InetSocketAddress peerAddress;
     private MemoryKey key;
@@ -86,6 +88,8 @@ class EveryMethodStressTest {
         }
         peer.flush(Await.DEADLINE);
         callsMade.await();
+        inputEnded = true;
+        socket.shutdownInput();
         CompletableFuture<Void> closed = socket.closeAsync();
         socket.close();
         closed.get();
@@ -118,7 +122,7 @@ class EveryMethodStressTest {
     @Test
     void noMethodIsLeftOut() {
         Set<String> called = new HashSet<>(new Caller(0).calls.keySet());
-        called.addAll(List.of("close", "closeAsync"));
+        called.addAll(List.of("shutdownInput", "close", "closeAsync"));
 
         assertThat(Stream.of(RdsSocket.class.getDeclaredMethods())
                         .filter(method -> Modifier.isPublic(method.getModifiers()) && !isGetter(method))
@@ -171,6 +175,12 @@ class EveryMethodStressTest {
             next = (long) thread << 32;
             calls.put("send", () -> sendSome(this::send));
             calls.put("trySend", () -> sendSome(data -> socket.trySend(data, peerAddress)));
+            calls.put(
+                    "trySendToAll",
+                    () -> sendSome(data ->
+                            socket.trySendToAll(data, List.of(peerAddress)).isEmpty()));
+            calls.put("sendAsync", () -> sendSome(this::sendAsync));
+            calls.put("watch", () -> socket.watch(peerAddress, event -> {}).close());
             calls.put("receive", this::receive);
             calls.put("poll", () -> socket.poll(EveryMethodStressTest.this::noteArrival, random.nextInt(20)));
             calls.put("onReadable", () -> socket.onReadable(random.nextBoolean() ? null : () -> {}));
@@ -212,10 +222,8 @@ class EveryMethodStressTest {
                         choices.get(random.nextInt(choices.size())).run();
                     } catch (SocketTimeoutException | UndeliveredException allowed) {
                         // The ledgers judge it.
-                    } catch (IOException e) {
-                        assertThat(socket.isClosed())
-                                .as("closed, as it threw %s", e)
-                                .isTrue();
+                    } catch (IOException | UncheckedIOException e) {
+                        assertThat(inputEnded).as("ending, as it threw %s", e).isTrue();
                     }
                     if (++made == CALLS) {
                         callsMade.countDown();
@@ -240,9 +248,27 @@ class EveryMethodStressTest {
         private boolean send(ByteBuffer data) throws IOException {
             if (random.nextBoolean()) {
                 socket.send(data, peerAddress);
+            } else if (random.nextBoolean()) {
+                socket.send(new ByteBuffer[] {data.slice(0, 5), data.position(5)}, peerAddress);
             } else {
                 socket.send(new DatagramPacket(data.array(), data.limit(), peerAddress));
             }
+            return true;
+        }
+
+        /** Its future tells its fate, in place of a report. */
+        private boolean sendAsync(ByteBuffer data) {
+            long number = numberOf(data);
+            Duration timeToLive =
+                    random.nextBoolean() ? Await.DEADLINE : Duration.ofNanos(1 + random.nextInt(1_000_000));
+            CompletableFuture<Void> fate = socket.sendAsync(data, peerAddress, timeToLive);
+            futures.add(fate.whenComplete((done, failure) -> {
+                if (failure != null) {
+                    boolean unknown = failure instanceof UndeliveredException lost && lost.mayHaveArrived();
+                    (unknown ? perhapsLost : certainlyLost).add(number);
+                }
+            }));
+            keep(fate);
             return true;
         }
 

@@ -186,6 +186,15 @@ public final class BufferPool<T extends Chunk> {
         }
     }
 
+    /** Like {@link #trim}, for the engine, which must not wait for the operating system to take memory back. */
+    public void trimWithoutBlocking() {
+        if (grower == null) {
+            trim();
+        } else if (allocatedBytes.get() > 0) {
+            grower.execute(this::trim);
+        }
+    }
+
     /** Direct memory that the pool holds, in use or not. */
     public long allocatedBytes() {
         return allocatedBytes.get();

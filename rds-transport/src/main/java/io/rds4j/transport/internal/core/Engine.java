@@ -375,7 +375,7 @@ public final class Engine {
     }
 
     private void trimPool() {
-        pool.trim();
+        pool.trimWithoutBlocking();
         trimTimer.armWithin(Limits.IDLE_NANOS);
     }
 }
