@@ -158,12 +158,13 @@ final class NodeThread implements Runnable {
         }
     }
 
-    /** In the engine, as its holder leaves. */
+    /** In the engine, as its holder leaves. A signal that the engine raised for itself has woken nobody yet. */
     void wakeIfNeeded() {
         Rest now = rest.get();
         boolean unwatched = poller.watcher() == null;
         if ((unwatched && (now == Rest.PARKED || (now == Rest.TICKING && unattendedWaits.get() > 0)))
-                || ((now == Rest.PARKED || now == Rest.WATCHING) && timers.nextDeadlineNanos() < restUntilNanos)) {
+                || ((now == Rest.PARKED || now == Rest.WATCHING)
+                        && (timers.nextDeadlineNanos() < restUntilNanos || engine.hasSignals()))) {
             rouse();
         }
     }
