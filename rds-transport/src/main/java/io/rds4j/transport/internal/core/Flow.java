@@ -476,6 +476,7 @@ public final class Flow extends Follower {
     }
 
     private void onSignalled() {
+        cursor.onSignalled();
         if (admission.isWanted() && !(backlog.isClosed() && backlog.isEmpty())) {
             markBusy();
             admission.admit();

@@ -33,6 +33,7 @@ final class FlowCursor {
 
     private int offset;
     private boolean paid;
+    private boolean appendedSinceTake;
 
     /** Its unacknowledged pieces. */
     private @Nullable Piece oldest;
@@ -99,7 +100,12 @@ final class FlowCursor {
     }
 
     boolean hasMore() {
-        return current != null || backlog.leftMore();
+        return current != null || backlog.leftMore() || appendedSinceTake;
+    }
+
+    /** The backlog signals only once between two takes, and the present message may have been taken long ago. */
+    void onSignalled() {
+        appendedSinceTake = true;
     }
 
     /** Goes over to another connection or port, or to none. Nothing is unacknowledged. */
@@ -127,7 +133,7 @@ final class FlowCursor {
             return paused && requireNonNull(current).length() - offset <= pieceBytes ? Step.NONE : Step.PIECE;
         } else if (allowance.isWaiting()) {
             return Step.NONE;
-        } else if (current == null && (current = backlog.take()) == null) {
+        } else if (current == null && (current = take()) == null) {
             return inPieces && oldest == null && flow.claimQuestion() ? Step.ASK : Step.NONE;
         }
         flow.markBusy();
@@ -213,7 +219,7 @@ final class FlowCursor {
         Piece first = requireNonNull(oldest);
         Message message = requireNonNull(first.message);
         backlog.rewindTo(message);
-        current = backlog.take();
+        current = take();
         offset = first.offset;
         paid = false;
         lastLeftOrdinal = message.ordinal() - 1;
@@ -265,6 +271,11 @@ final class FlowCursor {
                         .sourceSocketId(endpoint.socketId())
                         .destinationSocketId(flow.destination.socketId())
                 : header;
+    }
+
+    private @Nullable Message take() {
+        appendedSinceTake = false;
+        return backlog.take();
     }
 
     private void letGoOfCurrent() {

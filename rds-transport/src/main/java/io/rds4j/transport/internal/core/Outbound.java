@@ -269,6 +269,7 @@ public final class Outbound {
     }
 
     void addToLine(FlowCursor cursor) {
+
         if (!cursor.inLine) {
             line.add(cursor);
             cursor.inLine = true;
