@@ -272,6 +272,30 @@ class ScriptedDeviceCases {
     }
 
     @Test
+    void onLinuxRdmaAKeyWaitsForItsPinningAndOtherPeersDoNot() throws Exception {
+        ownerNode = nodes.node(Transport.LINUX_RDMA);
+        peerNode = nodes.node(Transport.LINUX_RDMA);
+        owner = Nodes.bind(ownerNode, new InetSocketAddress("127.0.0.1", 4000));
+        peer = Nodes.bind(peerNode, new InetSocketAddress("127.0.0.2", 4000));
+        RdsSocket user = Nodes.bind(peerNode, new InetSocketAddress("127.0.0.3", 4000));
+        MemoryRegion large = ownerNode.allocateRegion(64 * MIB);
+        Value.HOLD_LARGE_PINS.set(64 * MIB);
+
+        owner.send(large.grant(0, 64 * MIB, WRITE).encode(), Nodes.addressOf(user));
+        Nodes.send(owner, Nodes.addressOf(user), "behind the key");
+        Await.until("the pinning has begun", () -> Value.HELD_PINS.get() == 1);
+        exchange();
+        Value.HOLD_LARGE_PINS.set(0);
+
+        ByteBuffer key = ByteBuffer.allocate(MemoryKey.BYTES);
+        user.receive(key);
+        assertThat(Nodes.receive(user).text()).isEqualTo("behind the key");
+        get(user.remoteRegion(Nodes.addressOf(owner), MemoryKey.decode(key.flip()))
+                .write(MIB, random(8)));
+        assertThat(large.buffer().slice(MIB, 8)).isEqualTo(random(8));
+    }
+
+    @Test
     void aGrantRevokedWhileItIsPinnedGivesNoLease() throws Exception {
         connect();
         MemoryRegion large = ownerNode.allocateRegion(64 * MIB);

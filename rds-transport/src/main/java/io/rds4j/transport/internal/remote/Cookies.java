@@ -1,6 +1,8 @@
 package io.rds4j.transport.internal.remote;
 
+import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Host;
+import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.ring.Adapter;
 import io.rds4j.transport.internal.wire.Cookie;
 import java.io.IOException;
@@ -29,20 +31,24 @@ public final class Cookies {
 
     private final class Loan implements Grant.Hold {
         final Place place;
-        final Name name;
+
+        @Nullable
+        Name name;
+
         final Adapter.Window window;
 
         Loan(Place place, Adapter.Window window) {
             this.place = place;
             this.window = window;
-            name = new Name(place.localIp(), window.key());
         }
 
         @Override
         public void recall() {
             place.grant().region.close(window);
             byPlace.remove(place);
-            byName.remove(name, this);
+            if (name != null) {
+                byName.remove(name, this);
+            }
             place.grant().remove(this);
         }
     }
@@ -53,26 +59,53 @@ public final class Cookies {
     }
 
     /**
-     * The cookie for the {@link Keys#BYTES} at {@code offset}, or null if they are not a key of this node's. It is
-     * {@link Cookie#NONE} if the grant is over, or cannot be opened.
+     * Begins to open the grant of the {@link Keys#BYTES} at {@code offset}, if they are a key of this node's. If that
+     * takes a while, it returns the window, and has the connection transmit once that is no longer opening.
      */
-    public @Nullable Cookie lend(DirectBuffer bytes, int offset, Adapter adapter, InetAddress localIp) {
-        if (!memory.isMark(Keys.firstWordAt(bytes, offset))) {
+    public Adapter.@Nullable Window prepare(DirectBuffer bytes, int offset, Adapter adapter, Connection connection) {
+        Grant grant = isKey(bytes, offset) ? memory.find(Keys.secretAt(bytes, offset)) : null;
+        if (grant == null || grant.length == 0) {
+            return null;
+        }
+        Place place = new Place(connection.localIp(), grant);
+        Loan loan = byPlace.get(place);
+        try {
+            loan = loan != null ? loan : open(place, adapter);
+        } catch (IOException failure) {
+            explain(failure.getMessage());
+            return null;
+        }
+        if (!loan.window.isOpening()) {
+            return null;
+        }
+        Signal opened = memory.engine().newSignal(connection::requestTransmit);
+        loan.window.whenOpened(() -> {
+            opened.raise();
+            host.wake();
+        });
+        return loan.window;
+    }
+
+    /**
+     * The cookie for bytes that have been {@linkplain #prepare prepared}, or null if they are not a key of this node's.
+     * It is {@link Cookie#NONE} if the grant is over, or cannot be opened.
+     */
+    public @Nullable Cookie lend(DirectBuffer bytes, int offset, InetAddress localIp) {
+        if (!isKey(bytes, offset)) {
             return null;
         }
         Grant grant = memory.find(Keys.secretAt(bytes, offset));
-        if (grant == null || grant.length == 0) {
+        Loan loan = grant == null ? null : byPlace.get(new Place(localIp, grant));
+        if (loan == null) {
+            return Cookie.NONE;
+        } else if (loan.window.failure() != null) {
+            explain(loan.window.failure());
+            loan.recall();
             return Cookie.NONE;
         }
-        Place place = new Place(localIp, grant);
-        try {
-            Loan loan = byPlace.get(place);
-            Adapter.Window window = (loan != null ? loan : open(place, adapter)).window;
-            return new Cookie(window.key(), (int) window.address());
-        } catch (IOException failure) {
-            host.log(Level.WARNING, "Sent a key that opens nothing: " + failure.getMessage());
-            return Cookie.NONE;
-        }
+        loan.name = new Name(localIp, loan.window.key());
+        byName.put(loan.name, loan);
+        return new Cookie(loan.window.key(), (int) loan.window.address());
     }
 
     /** A peer says that it has used a key. That ends a grant for one use. */
@@ -99,8 +132,15 @@ public final class Cookies {
                         grant.rights.contains(Right.READ),
                         grant.rights.contains(Right.WRITE)));
         byPlace.put(place, loan);
-        byName.put(loan.name, loan);
         grant.add(loan);
         return loan;
+    }
+
+    private boolean isKey(DirectBuffer bytes, int offset) {
+        return memory.isMark(Keys.firstWordAt(bytes, offset));
+    }
+
+    private void explain(@Nullable String failure) {
+        host.log(Level.WARNING, "Sent a key that opens nothing: " + failure);
     }
 }

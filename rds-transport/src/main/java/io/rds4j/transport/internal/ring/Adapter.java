@@ -17,7 +17,7 @@ public interface Adapter {
     /** Lets peers at part of a direct buffer. A large window takes a while to open. */
     Window expose(ByteBuffer memory, int offset, int length, Access access);
 
-    /** A window for reads and writes that is open at once, and that later links through this adapter can use too. */
+    /** Like {@link #expose}, for reads and writes, which later links through this adapter can make too. */
     Window exposeAcrossLinks(ByteBuffer memory, int offset, int length, boolean read, boolean write) throws IOException;
 
     /** A window on all of a direct buffer that no peer can use, for the {@linkplain Piece pieces} of our requests. */

@@ -198,6 +198,9 @@ final class LinuxConnection extends Connection {
 
     @Override
     public boolean hasOutgoing() {
+        if (extensions.isHolding()) {
+            return isMapDue() || extensions.canRelease();
+        }
         return isMapDue()
                 || (confirmed
                         && (outbound.hasResends()
@@ -220,13 +223,16 @@ final class LinuxConnection extends Connection {
             sendCongestionMap(message, CongestionMap.MAX_BYTES);
             mapDue = false;
             return true;
+        } else if (extensions.isHolding()) {
+            return extensions.release(message);
         }
         return confirmed
                 && (nextResend(message)
                         || nextPing(message)
                         || nextPong(message)
                         || nextData(message)
-                        || nextPing(message));
+                        || nextPing(message))
+                && !extensions.isHolding();
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.rds4j.transport.internal.dialect.linux;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rds4j.transport.internal.buffer.Chunk;
 import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Link;
@@ -31,6 +33,11 @@ final class MemoryExtensions {
     private @Nullable Adapter adapter;
     private @Nullable Sideband session;
 
+    /** A message, and the window that it waits for. */
+    private final OutgoingFrame held = new OutgoingFrame();
+
+    private Adapter.@Nullable Window awaited;
+
     MemoryExtensions(Memory memory, Connection connection, Ends ends) {
         this.memory = memory;
         this.connection = connection;
@@ -45,6 +52,8 @@ final class MemoryExtensions {
         Sideband lost = session;
         session = null;
         adapter = null;
+        awaited = null;
+        held.end();
         if (lost != null) {
             lost.onLinkLost(reason);
         }
@@ -58,25 +67,37 @@ final class MemoryExtensions {
         return session;
     }
 
-    /** Adds the extensions to a flow's message, which has its number. */
+    /**
+     * Adds the extensions to a flow's message, which has its number. If the range of its key has yet to be pinned, it
+     * takes the message out of the frame and {@linkplain #isHolding holds} it.
+     */
     void onLeaving(OutgoingFrame message, boolean resent) {
-        if (adapter == null) {
-            return;
-        }
-        Header header = message.header();
-        Cookie used = resent ? told.get(header.sequence()) : takeUsedKey(header);
-        if (used != null) {
-            header.extensions().addUsedKey(used.remoteKey());
-        }
-        Chunk payload = message.payload();
-        int bytesBeforeKey = header.length() - Keys.BYTES;
-        if (payload != null && bytesBeforeKey >= 0) {
-            Cookie offer =
-                    memory.cookies().lend(payload.buffer(), payload.offset() + bytesBeforeKey, adapter, ends.local());
-            if (offer != null) {
-                header.length(bytesBeforeKey).extensions().addCookie(offer);
+        if (adapter != null) {
+            Header header = message.header();
+            Cookie used = resent ? told.get(header.sequence()) : takeUsedKey(header);
+            if (used != null) {
+                header.extensions().addUsedKey(used.remoteKey());
             }
+            addCookieOrHold(message, adapter);
         }
+    }
+
+    /** Numbers leave in order, so no other may while it does. */
+    boolean isHolding() {
+        return awaited != null;
+    }
+
+    boolean canRelease() {
+        return awaited != null && !awaited.isOpening();
+    }
+
+    /** Fills in the message that was held, unless it still is. */
+    boolean release(OutgoingFrame message) {
+        if (canRelease()) {
+            move(held, message);
+            addCookieOrHold(message, requireNonNull(adapter));
+        }
+        return !isHolding();
     }
 
     void onAcknowledged(long ack) {
@@ -96,6 +117,29 @@ final class MemoryExtensions {
         if (adapter != null) {
             header.extensions().usedKey().ifPresent(key -> memory.cookies().onUsed(ends.local(), key));
         }
+    }
+
+    private void addCookieOrHold(OutgoingFrame message, Adapter present) {
+        Chunk payload = message.payload();
+        int bytesBeforeKey = message.header().length() - Keys.BYTES;
+        if (payload == null || bytesBeforeKey < 0) {
+            return;
+        }
+        int keyOffset = payload.offset() + bytesBeforeKey;
+        awaited = memory.cookies().prepare(payload.buffer(), keyOffset, present, connection);
+        if (awaited != null) {
+            move(message, held);
+            return;
+        }
+        Cookie offer = memory.cookies().lend(payload.buffer(), keyOffset, ends.local());
+        if (offer != null) {
+            message.header().length(bytesBeforeKey).extensions().addCookie(offer);
+        }
+    }
+
+    private static void move(OutgoingFrame from, OutgoingFrame to) {
+        to.begin(requireNonNull(from.payload()), from.header().length()).copyFrom(from.header());
+        from.end();
     }
 
     private @Nullable Cookie takeUsedKey(Header header) {

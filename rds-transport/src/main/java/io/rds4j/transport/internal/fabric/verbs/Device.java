@@ -90,17 +90,22 @@ final class Device {
         }
     }
 
-    /** Like {@link #register}, but a large range is left to the worker, and is not pinned if the device can do without. */
+    /** Like {@link #pinSoon}, but a large range is not pinned if the device can do without. */
     CompletableFuture<Registration> registerSoon(ByteBuffer memory, int offset, int length, int access) {
         boolean onDemand = length > MAX_SMALL_BYTES
                 && (access & Registration.BINDS_WINDOWS) == 0
                 && ((access & Registration.REMOTE_ATOMIC) == 0
                         ? capabilities.pagesOnDemand()
                         : capabilities.atomicsOnDemand());
+        return pinSoon(memory, offset, length, onDemand ? access | Registration.ON_DEMAND : access);
+    }
+
+    /** Like {@link #register}, but a large range is left to the worker. */
+    CompletableFuture<Registration> pinSoon(ByteBuffer memory, int offset, int length, int access) {
         CompletableFuture<Registration> result = new CompletableFuture<>();
         runBySize(length, () -> {
             try {
-                result.complete(register(memory, offset, length, onDemand ? access | Registration.ON_DEMAND : access));
+                result.complete(register(memory, offset, length, access));
             } catch (IOException | RuntimeException | OutOfMemoryError failure) {
                 result.completeExceptionally(failure);
             }

@@ -48,17 +48,12 @@ final class VerbsAdapter implements Adapter {
     public Window exposeAcrossLinks(ByteBuffer memory, int offset, int length, boolean read, boolean write)
             throws IOException {
         id.verbs.retain(device, id.localAddress().getAddress());
-        Registration registration;
-        try {
-            registration = device.register(memory, offset, length, flagsOf(new Access(read, write, false, false)));
-        } catch (IOException failure) {
-            id.verbs.release(device);
-            throw failure;
-        }
-        return new Registered(CompletableFuture.completedFuture(registration), true, () -> {
-            registration.close();
+        // Always pinned: a cookie has no room for the whole address that paging on demand would need.
+        var registration = device.pinSoon(memory, offset, length, flagsOf(new Access(read, write, false, false)));
+        return new Registered(registration, true, () -> {
+            CompletableFuture<Void> closed = device.closeSoon(registration, length);
             id.verbs.worker.execute(() -> id.verbs.release(device));
-            return CompletableFuture.completedFuture(null);
+            return closed;
         });
     }
 
