@@ -6,6 +6,7 @@ import io.rds4j.ConnectionStats;
 import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.Transport;
+import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.ChildJvm;
 import io.rds4j.fixtures.Ports;
 import java.io.IOException;
@@ -20,9 +21,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
-/** One node serves 1,000 peers, and an idle peer costs it next to nothing. It prints the figures that the docs give. */
+/** One node serves thousands of peers, and an idle peer costs it next to nothing. It prints the figures that the docs give. */
 class ManyPeersTest {
     private static final int PEERS = 1_000;
+    private static final int CROWD = 10_000;
     private static final int PEERS_PER_STEP = 100;
     private static final int WARM_UP_ROUNDS = 10;
 
@@ -35,7 +37,7 @@ class ManyPeersTest {
     @Test
     void anIdlePeerOnTcpTakesLittleMemoryAndHardlyAnyCpu(@TempDir Path scratch) throws InterruptedException {
         int port = Ports.free();
-        ChildJvm hub = start(Hub.class, port, scratch, "-XX:MarkSweepAlwaysCompactCount=1");
+        ChildJvm hub = start(Hub.class, port, scratch);
         ChildJvm peers = start(Peers.class, port, scratch, "-XX:MaxDirectMemorySize=2g", "-XX:TieredStopAtLevel=1");
         Commands.run(hub, "bind");
         Commands.run(peers, "add", 1);
@@ -66,10 +68,42 @@ class ManyPeersTest {
         assertThat(cpuPercent).isLessThan(1);
     }
 
+    /** Ten thousand nodes would not fit a test, so these peers only link and send. Hence the hub's patience. */
+    @Test
+    void theDefaultLimitsAdmitTenThousandPeers(@TempDir Path scratch) throws IOException {
+        int port = Ports.free();
+        ChildJvm hub = start(Hub.class, port, scratch, "-Drds4j.silenceTimeout=10m", "-Drds4j.deliveryTimeout=10m");
+        Figures alone = Figures.of(Commands.run(hub, "measure"));
+        List<RawPeer> peers = new ArrayList<>();
+        try {
+            while (peers.size() < CROWD) {
+                RawPeer peer = new RawPeer(Cluster.loopback(port));
+                peers.add(peer);
+                peer.link().frame(peer.firstMessage(0));
+                if (peers.size() % PEERS_PER_STEP == 0) {
+                    peer.awaitReply();
+                }
+            }
+            Await.until(
+                    "every peer to be heard",
+                    () -> Figures.of(Commands.run(hub, "measure")).frames() >= CROWD);
+
+            Figures full = Figures.of(Commands.run(hub, "measure"));
+            long bytes = (full.heapBytes() + full.directBytes() - alone.heapBytes() - alone.directBytes()) / CROWD;
+            System.out.printf("Per idle peer among %d: %d bytes.%n", CROWD, bytes);
+            assertThat(full.links()).as(hub::output).isEqualTo(CROWD);
+            assertThat(bytes).isLessThan(8_000);
+        } finally {
+            for (RawPeer peer : peers) {
+                peer.close();
+            }
+        }
+    }
+
     /** With the default timeouts, since they decide what an idle link costs. */
     private ChildJvm start(Class<?> main, int port, Path scratch, String... flags) {
         return cluster.add(ChildJvm.of(main)
-                .jvmFlags("-XX:+UseSerialGC", "-Drds4j.transport=tcp")
+                .jvmFlags("-XX:+UseSerialGC", "-XX:MarkSweepAlwaysCompactCount=1", "-Drds4j.transport=tcp")
                 .jvmFlags(flags)
                 .start(Integer.toString(port), scratch.toString()));
     }
@@ -101,7 +135,11 @@ class ManyPeersTest {
         private static void echo(RdsSocket socket) {
             try {
                 while (true) {
-                    socket.receive(datagram -> socket.send(datagram.payload(), datagram.source()));
+                    socket.receive(datagram -> {
+                        if (datagram.payload().hasRemaining()) { // A raw peer would never acknowledge its echo.
+                            socket.send(datagram.payload(), datagram.source());
+                        }
+                    });
                 }
             } catch (IOException e) {
                 throw new UncheckedIOException(e);

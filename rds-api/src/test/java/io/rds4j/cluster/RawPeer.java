@@ -6,6 +6,7 @@ import io.rds4j.transport.internal.fabric.FabricId;
 import io.rds4j.transport.internal.wire.HandshakeCodec;
 import io.rds4j.transport.internal.wire.HandshakeMessage;
 import io.rds4j.transport.internal.wire.Header;
+import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -65,6 +66,13 @@ final class RawPeer implements AutoCloseable {
         write(frame.putInt(0, Header.BYTES + payload.length)
                 .put(Integer.BYTES + Header.BYTES, payload)
                 .array());
+    }
+
+    /** Returns once the node has begun to answer. */
+    void awaitReply() throws IOException {
+        if (socket.getInputStream().read() < 0) {
+            throw new EOFException("the node closed the connection");
+        }
     }
 
     /** Returns once the node has closed the connection, and throws if it does not. */
