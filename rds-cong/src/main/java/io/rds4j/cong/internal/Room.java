@@ -66,9 +66,8 @@ public final class Room {
             return position + roomBytes;
         }
 
-        /** Whether it neither has room nor waits for any. */
-        public final boolean isEmpty() {
-            return roomBytes == 0 && askedBytes == 0;
+        public final boolean isWaiting() {
+            return askedBytes != 0;
         }
 
         /** Its {@link #limitPosition} has moved. This must not call the room. */

@@ -66,7 +66,7 @@ public final class Flow extends Follower {
                 engine.newSignal(this::onSignalled),
                 endpoint.sendLimitBytes(),
                 engine.limits().packing());
-        cursor = new FlowCursor(this, backlog, timers);
+        cursor = new FlowCursor(this, backlog);
         admission = new Admission(this, backlog, cursor, account);
         fates = new DeliveryTracker(backlog);
         progressNanos = timers.nowNanos();
@@ -107,9 +107,9 @@ public final class Flow extends Follower {
         return hasLink();
     }
 
-    /** Whether the receiving socket has said that it is full, or has not granted the room that was asked. */
+    /** Whether the receiving socket has said that it is full. */
     public boolean isPaused() {
-        return cursor.isWaitingForRoom() || isPortPaused();
+        return cursor.isHeldBack() || isPortPaused();
     }
 
     public Wait waitsFor() {
@@ -425,7 +425,7 @@ public final class Flow extends Follower {
         boolean onlyRider =
                 rider != null && backlog.pendingBytes() == 0; // It is never paused, and is answered piecewise.
         boolean lasting = connection.linkAgeNanos() >= engine.limits().deliveryTimeoutNanos() / 2;
-        if (!onlyRider && (isPortPaused() || cursor.isHeldBack() || (lasting && connection.isKnownToAcknowledge()))) {
+        if (!onlyRider && (isPaused() || (lasting && connection.isKnownToAcknowledge()))) {
             progressNanos = Math.max(progressNanos, connection.heardNanos());
         }
     }

@@ -3,7 +3,6 @@ package io.rds4j.transport.internal.core;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.cong.internal.Allowance;
-import io.rds4j.cong.internal.Room;
 import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.queue.SendQueue;
 import io.rds4j.transport.internal.wire.Header;
@@ -24,7 +23,7 @@ final class FlowCursor {
 
     private final Flow flow;
     private final SendQueue backlog;
-    private final Timers timers;
+
     private final Allowance allowance = new Allowance();
     private @Nullable Outbound outbound;
 
@@ -47,18 +46,17 @@ final class FlowCursor {
     /** The last piece that was given up on this connection, and may yet arrive over it. */
     private long abandonedSequence;
 
-    /** Since when it has gone without the room that it asked for, over however many links. */
-    private long askedNanos = Timers.NEVER;
+    /** Whether it has asked for room and was told to wait. */
+    private boolean heldBack;
 
     // Its connection's marks.
     int id;
     boolean inLine;
     int debtBytes;
 
-    FlowCursor(Flow flow, SendQueue backlog, Timers timers) {
+    FlowCursor(Flow flow, SendQueue backlog) {
         this.flow = flow;
         this.backlog = backlog;
-        this.timers = timers;
     }
 
     Flow flow() {
@@ -90,13 +88,8 @@ final class FlowCursor {
         return outbound != null && outbound.isOutstanding(abandonedSequence);
     }
 
-    boolean isWaitingForRoom() {
-        return allowance.isWaiting();
-    }
-
-    /** Whether it has waited for longer than an answer takes, so that the socket must be full. */
     boolean isHeldBack() {
-        return allowance.isWaiting() && timers.nowNanos() - askedNanos >= Room.PATIENCE_NANOS;
+        return heldBack && allowance.isWaiting();
     }
 
     boolean hasMore() {
@@ -116,7 +109,6 @@ final class FlowCursor {
             outbound = null;
         }
         restart();
-        askedNanos = Timers.NEVER;
         if (next != null) {
             next.attach(this);
             outbound = next;
@@ -145,7 +137,7 @@ final class FlowCursor {
     void ask(OutgoingFrame frame) {
         int lengthBytes = current != null ? current.length() : backlog.starvedBytes();
         allowance.onAsked(lengthBytes);
-        askedNanos = Math.min(askedNanos, timers.nowNanos());
+        heldBack = false;
         address(frame.begin().kind(Kind.ASK), true)
                 .extent(Allowance.costOf(lengthBytes))
                 .backlogBytes(backlog.pendingBytes() - unacknowledgedBytes);
@@ -187,8 +179,8 @@ final class FlowCursor {
     void onGrant(int limitPosition) {
         boolean asked = allowance.isWaiting();
         allowance.onGrant(limitPosition);
-        if (asked && !allowance.isWaiting()) {
-            askedNanos = Timers.NEVER;
+        heldBack = allowance.isWaiting();
+        if (asked && !heldBack) {
             if (current != null && offset == 0 && !paid) {
                 paid = allowance.trySpend(current.length(), unacknowledgedBytes, true);
             }

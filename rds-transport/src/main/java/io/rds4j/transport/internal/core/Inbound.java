@@ -146,8 +146,11 @@ public final class Inbound {
         }
         InboundFlow known = knownFlow(ask.flowId(), endpoint.intake());
         InboundFlow flow = known != null ? known : newFlow(ask.flowId(), endpoint.intake());
-        endpoint.intake().ask(flow, ask.position(), costBytes, ask.backlogBytes());
         flow.askedPosition = ask.position() + costBytes;
+        endpoint.intake().ask(flow, ask.position(), costBytes, ask.backlogBytes());
+        if (flow.isWaiting()) {
+            grant(flow, ask.position()); // So that it can tell a full socket from a silent one.
+        }
     }
 
     public boolean hasUntoldGrants() {
@@ -178,7 +181,9 @@ public final class Inbound {
     }
 
     void grant(InboundFlow flow, int limitPosition) {
-        flow.limitPosition = limitPosition;
+        // An answer that has not left yet must not be taken back: its flow would never ask again.
+        boolean answers = flow.untold && flow.limitPosition - flow.askedPosition >= 0;
+        flow.limitPosition = answers && limitPosition - flow.askedPosition < 0 ? flow.askedPosition : limitPosition;
         if (!flow.untold) {
             flow.untold = true;
             untoldCount++;
