@@ -7,6 +7,7 @@ import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.ChildJvm;
+import io.rds4j.fixtures.Ports;
 import java.io.File;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -99,12 +100,43 @@ class MetricsTest {
             return full
                     && scraper.value("rds4j_destination_paused", socket, destination) == 1
                     && scraper.value("rds4j_destination_backlog_bytes", socket, destination) > 1_000_000
+                    && scraper.value("rds4j_destinations_waiting", "resource=room") == 1
                     && scraper.value("rds4j_socket_congested", "socket=127.0.0.1:" + reader.getLocalPort()) == 1;
         });
         writer.cancelSentTo(Nodes.addressOf(reader));
 
         node.close();
         Await.until("the labels to go", () -> !scraper.registry().scrape().contains("socket="));
+    }
+
+    @Test
+    void prometheusTellsAnAbsentDestinationFromAHealthyOneAndCountsItsLosses() throws IOException {
+        RdsNode node = nodes.node();
+        RdsSocket socket = Nodes.bind(node);
+        RdsSocket reader = Nodes.bind(nodes.node());
+        InetSocketAddress nobody = Ports.freeAddress();
+        String healthy = "destination=127.0.0.1:" + reader.getLocalPort();
+        String absent = "destination=127.0.0.1:" + nobody.getPort();
+        Scraper scraper = new Scraper();
+        new RdsMetrics(node).bindTo(scraper.registry());
+
+        Nodes.send(socket, Nodes.addressOf(reader), "arrives");
+        Nodes.send(socket, nobody, "one");
+        Nodes.send(socket, nobody, "two");
+        Await.until(
+                "a round trip to one, and an ageing backlog for the other",
+                () -> scraper.value("rds4j_destination_round_trip_seconds", healthy) > 0
+                        && scraper.value("rds4j_destination_backlog_age_seconds", healthy) == 0
+                        && scraper.value("rds4j_destination_backlog_age_seconds", absent) > 0.5
+                        && scraper.value("rds4j_destinations_waiting", "resource=link") == 1);
+
+        socket.cancelSentTo(nobody);
+        Await.until(
+                "the losses",
+                () -> scraper.value("rds4j_destination_undelivered_total", absent, "reason=cancelled") == 2);
+        assertThat(scraper.value("rds4j_destination_undelivered_total", healthy, "reason=cancelled"))
+                .isZero();
+        assertThat(scraper.value("rds4j_datagrams_undelivered_total")).isEqualTo(2);
     }
 
     @Test

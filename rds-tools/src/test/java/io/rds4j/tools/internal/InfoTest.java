@@ -46,6 +46,7 @@ class InfoTest {
                         + " +the dial.*",
                 "127.0.0.1 +" + port + " +[1-9]\\d* +[1-9]\\d+ +yes",
                 "127.0.0.1 +\\d+ +127.0.0.1 +" + port + " +[1-9]\\d+ +its reader is not keeping up",
+                "127.0.0.1 +\\d+ +127.0.0.1 +" + port + " +[1-9]\\d+ +\\d+ +room +\\d+ +-",
                 "ports_paused +[1-9]\\d*"
             };
             awaitRows("info", rows);
