@@ -85,6 +85,7 @@ public final class Endpoint {
     }
 
     public void setSendLimitBytes(int bytes) {
+        assert engine.isOwned();
         sendLimitBytes = bytes;
         for (Flow flow : List.copyOf(flows.values())) {
             flow.setLimitBytes(bytes);
@@ -93,6 +94,7 @@ public final class Endpoint {
 
     /** The flow to {@code to}, which is opened if need be. The endpoint must not be closed. */
     public Flow flowTo(Target to) {
+        assert engine.isOwned();
         Flow flow = published.get(to);
         if (flow == null) {
             flow = flows.get(to); // It is there already if the heap was full the last time.
@@ -140,6 +142,7 @@ public final class Endpoint {
 
     /** Gives what has been sent {@code lingerNanos} to arrive, reports the rest, and then runs {@code then}. */
     public void linger(long lingerNanos, Runnable then) {
+        assert engine.isOwned();
         lingers++;
         // At exit each send lingers anew, and one dead destination must not cost the whole time again and again.
         outlastedLinger.entrySet().removeIf(entry -> entry.getKey().hasRecoveredSince(entry.getValue()));

@@ -142,6 +142,7 @@ public final class Engine {
 
     /** Opens a socket. The host has made sure that the address is free. */
     public Endpoint bind(InetSocketAddress address, Endpoint.Observer observer) {
+        assert isOwned();
         int port = address.getPort();
         int socketId = lastSocketIdByPort.get(port) % MAX_SOCKET_ID + 1;
         lastSocketIdByPort.put(port, socketId);
@@ -221,6 +222,7 @@ public final class Engine {
 
     /** Polls the links that are ready or were lately, and tells whether anything had happened. */
     public boolean poll() {
+        assert isOwned();
         boolean happened = false;
         for (int i = 0; i < polled.size(); i++) {
             Connection connection = polled.get(i);
@@ -240,11 +242,13 @@ public final class Engine {
     }
 
     public void runTimers() {
+        assert isOwned();
         timers.runDue();
     }
 
     /** Acts on the signals raised so far, and transmits what is ready. */
     public void flush() {
+        assert isOwned();
         signals.run();
         for (Connection connection; (connection = transmitting.poll()) != null; ) {
             try {
@@ -285,6 +289,11 @@ public final class Engine {
     /** Whether the process may end at any moment. */
     public boolean isExiting() {
         return exiting;
+    }
+
+    /** Whether the calling thread may touch the engine. Its ways in assert this. */
+    boolean isOwned() {
+        return host.isEngineThread();
     }
 
     Piece.Pool pieces() {
@@ -329,6 +338,7 @@ public final class Engine {
     }
 
     void startPolling(Connection connection) {
+        assert isOwned();
         if (!connection.polled) {
             polled.add(connection);
             connection.polled = true;
@@ -336,6 +346,7 @@ public final class Engine {
     }
 
     void scheduleTransmit(Connection connection) {
+        assert isOwned();
         if (!connection.transmitting) {
             transmitting.add(connection);
             connection.transmitting = true;

@@ -22,11 +22,8 @@ import org.jspecify.annotations.Nullable;
  * a flow touches no other.
  */
 public final class Flow extends Follower {
-    private static final int CAUSES = Failure.Cause.values().length;
-    private static final long MOVE_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
-    /** Deadlines that lie closer together than this are met in one pass over the backlog. */
-    private static final long EXPIRY_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+    private static final long MOVE_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
     /** What a backlog is waiting for. */
     public enum Wait {
@@ -43,18 +40,19 @@ public final class Flow extends Follower {
     private final FlowCursor cursor;
     private final Admission admission;
     private final DeliveryTracker fates;
+    private final Losses losses;
 
     /** The destination's best route. The flow moves there once nothing is unacknowledged on its present one. */
     private @Nullable Route preferred;
 
     private @Nullable Peer lastPeer;
     private Sideband.@Nullable Client rider;
-    private final long[] undeliveredByCause = new long[CAUSES];
+
     private boolean busy;
     private long bytesSinceAckRequest;
     private long progressNanos;
-    private long movedNanos;
-    private long nextExpiryNanos;
+    private long oldestSinceNanos;
+
     private volatile @Nullable Failure lastGiveUp;
 
     Flow(Engine engine, Endpoint endpoint, Destination destination) {
@@ -69,6 +67,7 @@ public final class Flow extends Follower {
         cursor = new FlowCursor(this, backlog);
         admission = new Admission(this, backlog, cursor, account);
         fates = new DeliveryTracker(backlog);
+        losses = new Losses(this, backlog, cursor, fates);
         progressNanos = timers.nowNanos();
     }
 
@@ -133,7 +132,7 @@ public final class Flow extends Follower {
 
     /** How long the oldest datagram of the backlog has been the oldest, or 0 if there is none. */
     public long backlogAgeNanos() {
-        return busy ? timers.nowNanos() - movedNanos : 0;
+        return busy ? timers.nowNanos() - oldestSinceNanos : 0;
     }
 
     /** How long an ack has lately taken on its connection, or 0 if that is not known. */
@@ -143,26 +142,20 @@ public final class Flow extends Follower {
 
     /** How many of its datagrams were given up for this cause. */
     public long undelivered(Failure.Cause cause) {
-        return undeliveredByCause[cause.ordinal()];
+        return losses.count(cause);
     }
 
     /** Reports the whole backlog and returns how many datagrams that was. Later sends start afresh. */
     public int giveUp(Failure.Cause cause, String detail) {
+        assert engine.isOwned();
         Failure unsent = new Failure(address(), cause, false, detail);
         Failure sent = new Failure(address(), cause, true, detail);
         List<Ticket> waiting = backlog.waitingSends();
         dismissRider(cause, detail);
         Failure whole = backlog.oldest(cursor.lastLeftOrdinal()) != null ? sent : unsent;
-        int datagrams = reportUpTo(backlog.lastPromisedOrdinal(), unsent, sent);
+        int datagrams = losses.reportUpTo(backlog.lastPromisedOrdinal(), unsent, sent);
         lastGiveUp = whole;
-        for (int i = 0; i < waiting.size(); i++) {
-            Ticket ticket = waiting.get(i);
-            if (ticket.hasOwnFate()) {
-                fates.noteFailure(ticket.ordinal(), unsent);
-                datagrams++;
-            }
-            turnAway(ticket, ticket.hasOwnFate() ? unsent : whole);
-        }
+        datagrams += losses.reportWaiting(waiting, unsent, whole);
         backlog.endStarvation();
         progressNanos = timers.nowNanos();
         skipPause();
@@ -174,15 +167,8 @@ public final class Flow extends Follower {
 
     /** Takes back a send whose fate is untold, unless it has left, and tells whether it did. Nobody else is told. */
     public boolean withdraw(Ticket ticket) {
-        Message message = ticket.message();
-        boolean withdrawn = message == null ? backlog.leaveLine(ticket) : !cursor.hasLeft(message);
+        boolean withdrawn = losses.withdraw(ticket);
         if (withdrawn) {
-            if (message != null) {
-                message.takeTicket();
-                remove(message);
-                message.release();
-            }
-            countUndelivered(ticket.hasOwnFate() ? 1 : 0, Failure.Cause.CANCELLED);
             afterLoss();
             proceed();
         }
@@ -202,7 +188,8 @@ public final class Flow extends Follower {
 
     /** Gives up a datagram that has a ticket, even one that has left. It is never sent again. */
     public void retract(Message message) {
-        discard(message, new Failure(address(), Failure.Cause.CANCELLED, cursor.hasLeft(message), "it was taken back"));
+        losses.discard(
+                message, new Failure(address(), Failure.Cause.CANCELLED, cursor.hasLeft(message), "it was taken back"));
         afterLoss();
     }
 
@@ -234,7 +221,7 @@ public final class Flow extends Follower {
         } else if (kind == Kind.REFUSED_TOO_LARGE) {
             Message message = requireNonNull(backlog.oldest(Long.MAX_VALUE));
             String detail = message.length() + " bytes are more than the receiving node accepts: raise its limit";
-            report(message, new Failure(address(), Failure.Cause.TOO_LARGE, false, detail));
+            losses.report(message, new Failure(address(), Failure.Cause.TOO_LARGE, false, detail));
             afterLoss();
         } else if (kind != Kind.REFUSED_FULL && destination.isOneSocket()) {
             giveUp(Failure.Cause.PEER_LOST, "the socket that was meant has closed");
@@ -301,7 +288,7 @@ public final class Flow extends Follower {
         if (delivered != null) {
             engine.counters().add(Counter.DATAGRAMS_ACKNOWLEDGED, delivered.datagrams());
             boolean hasBacklog = backlog.remove(delivered, false);
-            movedNanos = progressNanos;
+            noteOldestGone();
             Ticket ticket = delivered.takeTicket();
             delivered.release();
             if (ticket != null) {
@@ -336,7 +323,7 @@ public final class Flow extends Follower {
     void onPeerLost(String detail) {
         if (cursor.hasUnacknowledged()) {
             Failure failure = new Failure(address(), Failure.Cause.PEER_LOST, true, detail);
-            reportUpTo(cursor.lastLeftOrdinal(), failure, failure);
+            losses.reportUpTo(cursor.lastLeftOrdinal(), failure, failure);
             cursor.abandon();
             afterLoss();
         }
@@ -365,7 +352,7 @@ public final class Flow extends Follower {
         dismissRider(Failure.Cause.CLOSED, "the socket was closed");
         for (Ticket ticket : backlog.waitingSends()) {
             if (!ticket.hasOwnFate()) {
-                turnAway(ticket, new Failure(address(), Failure.Cause.CLOSED, false, "the socket was closed"));
+                losses.turnAway(ticket, new Failure(address(), Failure.Cause.CLOSED, false, "the socket was closed"));
             }
         }
         afterLoss();
@@ -430,11 +417,15 @@ public final class Flow extends Follower {
         }
     }
 
+    void noteOldestGone() {
+        oldestSinceNanos = timers.nowNanos();
+    }
+
     void markBusy() {
         if (!busy) {
             timer.armWithin(Math.min(engine.limits().deliveryTimeoutNanos(), Limits.IDLE_NANOS));
             progressNanos = timers.nowNanos();
-            movedNanos = progressNanos;
+            oldestSinceNanos = progressNanos;
             setBusy(true);
         }
     }
@@ -457,7 +448,11 @@ public final class Flow extends Follower {
         if (isUp()) {
             creditLink();
         }
-        expire();
+        if (losses.nextExpiryNanos() <= timers.nowNanos()) {
+            losses.expire(timers.nowNanos());
+            afterLoss();
+        }
+        timer.armBy(losses.nextExpiryNanos());
         admission.review();
         noteIfIdle(backlog.pendingBytes() > 0);
         long waitedNanos = timers.nowNanos() - progressNanos;
@@ -489,7 +484,7 @@ public final class Flow extends Follower {
             noteIfIdle(false);
         }
         if (busy) {
-            timer.armBy(Math.max(backlog.earliestDeadlineNanos(), nextExpiryNanos));
+            timer.armBy(losses.nextExpiryNanos());
             proceed();
         }
     }
@@ -506,28 +501,6 @@ public final class Flow extends Follower {
         if (loses) {
             endpoint.observer().onUnreachable(requireNonNull(lastGiveUp));
         }
-    }
-
-    /** Fails the sends whose time to live has ended. They have futures, so nobody else is told. */
-    private void expire() {
-        long nowNanos = timers.nowNanos();
-        if (Math.max(backlog.earliestDeadlineNanos(), nextExpiryNanos) <= nowNanos) {
-            String detail = "its time to live ended: " + describeHoldUp();
-            Failure unsent = new Failure(address(), Failure.Cause.TIMED_OUT, false, detail);
-            Failure sent = new Failure(address(), Failure.Cause.TIMED_OUT, true, detail);
-            List<Ticket> due = backlog.dueBy(nowNanos);
-            for (int i = 0; i < due.size(); i++) {
-                Message message = due.get(i).message();
-                if (message == null) {
-                    turnAway(due.get(i), unsent);
-                } else {
-                    discard(message, cursor.hasLeft(message) ? sent : unsent);
-                }
-            }
-            nextExpiryNanos = nowNanos + EXPIRY_STEP_NANOS;
-            afterLoss();
-        }
-        timer.armBy(Math.max(backlog.earliestDeadlineNanos(), nextExpiryNanos));
     }
 
     /** Whether the preferred route leads to the same peer, past a message that a live link is still carrying. */
@@ -580,52 +553,6 @@ public final class Flow extends Follower {
         if (rider != null) {
             rider.onGivenUp(new Failure(address(), cause, false, detail));
         }
-    }
-
-    private int reportUpTo(long ordinal, Failure unsent, Failure sent) {
-        int datagrams = 0;
-        for (Message message; (message = backlog.oldest(ordinal)) != null; ) {
-            datagrams += message.datagrams();
-            report(message, cursor.hasLeft(message) ? sent : unsent);
-        }
-        return datagrams;
-    }
-
-    private void report(Message message, Failure failure) {
-        fates.noteFailure(message.ordinal(), failure);
-        discard(message, failure);
-    }
-
-    /** Tells its future if it has one, and else the socket. */
-    private void discard(Message message, Failure failure) {
-        remove(message);
-        countUndelivered(message.datagrams(), failure.cause());
-        Ticket ticket = message.takeTicket();
-        if (ticket == null) {
-            endpoint.observer().onUndelivered(message, failure);
-        }
-        message.release();
-        if (ticket != null) {
-            ticket.onFailed(failure);
-        }
-    }
-
-    private void remove(Message message) {
-        movedNanos = message == backlog.oldest(Long.MAX_VALUE) ? timers.nowNanos() : movedNanos;
-        cursor.forget(message);
-        backlog.remove(message, true);
-    }
-
-    private void turnAway(Ticket ticket, Failure failure) {
-        if (backlog.leaveLine(ticket)) {
-            countUndelivered(ticket.hasOwnFate() ? 1 : 0, failure.cause());
-            ticket.onFailed(failure);
-        }
-    }
-
-    private void countUndelivered(int datagrams, Failure.Cause cause) {
-        undeliveredByCause[cause.ordinal()] += datagrams;
-        engine.counters().add(Counter.DATAGRAMS_UNDELIVERED, datagrams);
     }
 
     private void afterLoss() {
