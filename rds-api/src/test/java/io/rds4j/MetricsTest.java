@@ -15,6 +15,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import javax.management.MBeanServer;
@@ -137,6 +138,29 @@ class MetricsTest {
         assertThat(scraper.value("rds4j_destination_undelivered_total", healthy, "reason=cancelled"))
                 .isZero();
         assertThat(scraper.value("rds4j_datagrams_undelivered_total")).isEqualTo(2);
+    }
+
+    @Test
+    void prometheusShowsWhenItIsTheNodesBuffersThatHoldASenderUp() throws IOException {
+        RdsNode node = nodes.node(
+                builder -> builder.transport(Transport.TCP).bufferBytes(1 << 20).linger(Duration.ZERO));
+        RdsSocket socket = Nodes.bind(node);
+        RdsSocket reader = Nodes.bind(nodes.node());
+        Scraper scraper = new Scraper();
+        new RdsMetrics(node).bindTo(scraper.registry());
+
+        nodes.inBackground(() -> {
+            while (!reader.isClosed()) {
+                reader.receive(datagram -> {});
+            }
+        });
+        nodes.inBackground(() -> {
+            while (!socket.isClosed()) {
+                socket.send(ByteBuffer.allocate(200_000), Nodes.addressOf(reader));
+            }
+        });
+
+        Await.until("the wait", () -> scraper.value("rds4j_destinations_waiting", "resource=buffers") == 1);
     }
 
     @Test
