@@ -26,6 +26,7 @@
     <module>rds-api</module>
     <module>rds-rdma-native</module>
     <module>rds-netty</module>
+    <module>rds-jgroups</module>
     <module>rds-tools</module>
     <module>samples</module>
     <module>benchmarks</module>
@@ -39,6 +40,7 @@
     <agrona.version>1.23.1</agrona.version>
     <bouncycastle.version>1.87</bouncycastle.version>
     <micrometer.version>1.16.9</micrometer.version>
+    <jgroups.version>5.5.7.Final</jgroups.version>
     <netty.version>4.2.21.Final</netty.version>
     <with.sources>false</with.sources>
     <errorprone.flags>-Xplugin:ErrorProne</errorprone.flags>
@@ -74,6 +76,11 @@
       <dependency>
         <groupId>io.rds4j</groupId>
         <artifactId>rds-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rds4j</groupId>
+        <artifactId>rds-jgroups</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

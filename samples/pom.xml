@@ -33,6 +33,15 @@
       <artifactId>netty-transport</artifactId>
       <version>${netty.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-jgroups</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.jgroups</groupId>
+      <artifactId>jgroups</artifactId>
+      <version>${jgroups.version}</version>
+    </dependency>
     <!-- Lets the samples run with -Drds4j.tls.certificate and the other PEM settings. -->
     <dependency>
       <groupId>org.bouncycastle</groupId>

@@ -18,6 +18,7 @@ class AdaptersTest {
     @CsvSource({
         "rds-netty, io.netty:netty-transport:4.1.137.Final, src/test/adapters/NettyHello.java,",
         "rds-netty, io.netty:netty-transport:4.2.21.Final, src/test/adapters/NettyHello.java, io.rds4j.netty",
+        "rds-jgroups, org.jgroups:jgroups:5.5.7.Final, src/test/adapters/JGroupsHello.java,",
     })
     void aProgramRunsOnTheInstalledJars(String adapter, String framework, Path program, String module)
             throws Exception {
