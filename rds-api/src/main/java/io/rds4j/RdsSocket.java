@@ -205,8 +205,11 @@ public final class RdsSocket extends DatagramSocket {
                     peer,
                     (up, peerNode, name, detail) -> listener.accept(new PeerChange(up, peer, peerNode, name, detail)));
             return () -> {
-                watch.close();
-                Reference.reachabilityFence(this);
+                try {
+                    watch.close();
+                } finally {
+                    Reference.reachabilityFence(this);
+                }
             };
         } catch (SocketException e) {
             throw new UncheckedIOException(e);

@@ -251,7 +251,7 @@ class EveryMethodStressTest {
             } else if (random.nextBoolean()) {
                 socket.send(new ByteBuffer[] {data.slice(0, 5), data.position(5)}, peerAddress);
             } else {
-                socket.send(new DatagramPacket(data.array(), data.limit(), peerAddress));
+                socket.send(new DatagramPacket(data.array(), data.arrayOffset(), data.limit(), peerAddress));
             }
             return true;
         }

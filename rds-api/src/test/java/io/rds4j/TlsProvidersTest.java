@@ -50,7 +50,8 @@ class TlsProvidersTest {
 
     private RdsSocket socketOf(String subject, String providerName) throws Exception {
         Provider provider = CLASS_NAMES.containsKey(providerName)
-                ? (Provider) Class.forName(CLASS_NAMES.get(providerName))
+                ? Class.forName(CLASS_NAMES.get(providerName))
+                        .asSubclass(Provider.class)
                         .getConstructor()
                         .newInstance()
                 : Security.getProvider(providerName);

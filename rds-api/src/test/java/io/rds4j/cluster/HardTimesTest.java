@@ -156,7 +156,9 @@ class HardTimesTest {
                     () -> socket.flush(Await.DEADLINE),
                     () -> socket.setSendBufferSize(1 << 20),
                     () -> socket.poll(datagram -> {}, 1),
-                    () -> socket.whenDelivered(to),
+                    () -> {
+                        var unused = socket.whenDelivered(to);
+                    },
                     () -> socket.pendingBytes(to))) {
                 call.run();
                 overflows = 0;
@@ -175,6 +177,7 @@ class HardTimesTest {
         }
 
         /** Returns its height above the end of the stack. */
+        @SuppressWarnings("InfiniteRecursion")
         private int descend(Nodes.Task call) throws Exception {
             int height = 0;
             try {

@@ -99,7 +99,7 @@ final class AsyncSend extends Ticket {
         @Override
         public boolean complete(@Nullable Void nothing) {
             withdraw();
-            return super.complete(nothing);
+            return super.complete(null);
         }
 
         @Override
