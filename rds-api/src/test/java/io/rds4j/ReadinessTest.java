@@ -81,10 +81,10 @@ class ReadinessTest {
     }
 
     @Test
-    void theListenerHoldsNoLockAndMayEvenCloseItsSocket() throws Exception {
+    void theListenerHoldsNoLockAndMayEvenCloseItsNode() throws Exception {
         socket.onReadable(() -> {
             CompletableFuture.runAsync(node::stats).join();
-            socket.close();
+            node.close();
             calls.release();
         });
 

@@ -23,14 +23,35 @@ final class BurstDetector {
     /** A burst that leaves this much for the node's thread is a stream, and should fill its own batches. */
     private static final long STREAM_BYTES = 32 * 1024;
 
+    /** The longest burst whose length is worth remembering. */
+    static final int SHORT_BURST_SENDS = 16;
+
     private static final long LONG_AGO = Long.MIN_VALUE / 2;
 
     private long lastSendNanos = LONG_AGO;
     private long streamUntilNanos = LONG_AGO;
+    private int burstSends;
+    private int lastBurstSends;
 
     // The node's thread's own.
     private long lastFlushNanos = LONG_AGO;
     private long napNanos = NAP_NANOS;
+
+    /**
+     * Counts a send, and tells whether to write now: it is lone, or its burst has got as long as the last one. Programs
+     * repeat themselves, and the end of a short burst then need not wait for the node's thread.
+     */
+    boolean shouldWrite(long nowNanos, int bytes, boolean flowIsBatching) {
+        if (!isLone(nowNanos, bytes, flowIsBatching)) {
+            burstSends = Math.min(burstSends + 1, SHORT_BURST_SENDS + 1);
+            return burstSends == lastBurstSends && burstSends <= SHORT_BURST_SENDS;
+        }
+        if (burstSends > 1) {
+            lastBurstSends = burstSends;
+        }
+        burstSends = 1;
+        return true;
+    }
 
     /**
      * Most sends of a stream read no clock, so the next one that does seems to follow a pause. If it wrote, it would

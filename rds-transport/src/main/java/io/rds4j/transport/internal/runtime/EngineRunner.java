@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Only {@link #run} and {@link #call} throw. What the engine throws in any other work is contained here.
  */
 public final class EngineRunner {
+    /** How many sends of a batch are told to {@link #onEarlyInBatch} after the first. */
+    public static final int WATCHED_SENDS = BurstDetector.SHORT_BURST_SENDS;
+
     // What a pass does besides acting on signals and transmitting.
     static final int FLUSH = 0;
     static final int SELECT = 1;
@@ -114,13 +117,13 @@ public final class EngineRunner {
     /** A datagram is among the first of its batch. A lone one leaves at once; in a burst the next is about to follow. */
     public void onEarlyInBatch(int datagramBytes, boolean flowIsBatching) {
         long nowNanos = nowNanos();
-        if (!bursts.isLone(nowNanos, datagramBytes, flowIsBatching)) {
+        if (!bursts.shouldWrite(nowNanos, datagramBytes, flowIsBatching)) {
             bursts.onSend(nowNanos);
             wake();
         } else if (hasWokenCallers()) { // The last of them to run writes once for all.
             nodeThread.lookInSoon();
         } else {
-            flushAsCaller();
+            flush(nowNanos);
             bursts.onSend(nowNanos());
         }
     }
@@ -153,12 +156,16 @@ public final class EngineRunner {
 
     /** Transmits what is ready, or has another thread do so at once. */
     public void flushAsCaller() {
+        flush(nowNanos());
+    }
+
+    private void flush(long nowNanos) {
         if (lock.isHeld()) {
             return; // Leaving does it.
         } else if (!mayEnter()) {
             nodeThread.wakeNow();
         } else if (lock.enterOrDelegate()) {
-            timers.advanceTo(nowNanos());
+            timers.advanceTo(nowNanos);
             leave();
         }
     }

@@ -74,7 +74,9 @@ final class NodeThread implements Runnable {
         stopping = true;
         rouse();
         poller.wakeWatcher();
-        Threads.join(thread);
+        if (Thread.currentThread() != thread) { // A listener may have closed the node.
+            Threads.join(thread);
+        }
     }
 
     boolean hasStarted() {

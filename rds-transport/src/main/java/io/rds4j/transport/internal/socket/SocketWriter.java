@@ -27,9 +27,6 @@ import java.util.concurrent.CompletableFuture;
  * nothing is thrown any more.
  */
 final class SocketWriter {
-    /** A steady sender that is catching up looks like a burst for a send or two, and must not then be batched. */
-    private static final int WATCHED_SENDS = 8;
-
     private final BoundSocket socket;
     private final OpenNode node;
     private final SocketFlows flows;
@@ -202,7 +199,7 @@ final class SocketWriter {
     }
 
     private void onAccepted(SendQueue.Outcome outcome, Flow flow, int length, boolean mayWait) {
-        watchedSendsLeft = outcome == SendQueue.Outcome.FIRST ? WATCHED_SENDS : watchedSendsLeft - 1;
+        watchedSendsLeft = outcome == SendQueue.Outcome.FIRST ? EngineRunner.WATCHED_SENDS : watchedSendsLeft - 1;
         try {
             if (outcome == SendQueue.Outcome.FIRST || watchedSendsLeft >= 0) {
                 runner.onEarlyInBatch(length, flow.backlog().isBatching());

@@ -2,6 +2,8 @@ package io.rds4j.transport.internal.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
@@ -55,6 +57,28 @@ class BurstDetectorTest {
 
         pace.onFlushed(10, 10, 10, 640);
         assertThat(pace.napNanos()).isEqualTo(BurstDetector.NAP_NANOS);
+    }
+
+    @Test
+    void aShortBurstIsWrittenWhereTheLastOneEnded() {
+        assertThat(writesInBurst(1, 10)).containsExactly(1);
+        assertThat(writesInBurst(2, 10)).containsExactly(1, 10);
+        assertThat(writesInBurst(3, 1)).containsExactly(1);
+        assertThat(writesInBurst(4, 2)).containsExactly(1);
+        assertThat(writesInBurst(5, 100)).containsExactly(1, 2);
+        assertThat(writesInBurst(6, 100)).containsExactly(1);
+    }
+
+    private List<Integer> writesInBurst(long startMillis, int sends) {
+        List<Integer> writes = new ArrayList<>();
+        for (int send = 1; send <= sends; send++) {
+            long nanos = startMillis * 1_000 * MICROS + send;
+            if (pace.shouldWrite(nanos, 64, false)) {
+                writes.add(send);
+            }
+            pace.onSend(nanos);
+        }
+        return writes;
     }
 
     private void flushEachMillisecond(int datagrams, int bytesEach) {

@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rds4j.fixtures.Await;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.LoneEngine;
@@ -67,6 +68,25 @@ class EngineRunnerRaceTest {
         loop.run(this::bringNewsLateInATurn);
 
         assertThat(linkPolled.tryAcquire(DEADLINE_SECONDS, TimeUnit.SECONDS)).isTrue();
+    }
+
+    @Test
+    void aSignalRaisedInTheClosingFlushIsRunThoughNobodyAsksForIt() throws InterruptedException {
+        Semaphore ran = new Semaphore(0);
+        Signal first = engine.newSignal(engine.newSignal(ran::release)::raise);
+        for (int round = 0; round < 20; round++) {
+            Await.until("the node's thread watches", () -> poller.watcher() != null);
+
+            loop.run(first::raise);
+
+            assertThat(ran.tryAcquire(DEADLINE_SECONDS, TimeUnit.SECONDS)).isTrue();
+        }
+    }
+
+    @Test
+    void onlyTheHolderOfTheLockOwnsTheEngine() {
+        assertThat(loop.isEngineThread()).isFalse();
+        assertThat(loop.call(loop::isEngineThread)).isTrue();
     }
 
     @Test
