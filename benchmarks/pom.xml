@@ -19,6 +19,7 @@
     <maven.source.skip>true</maven.source.skip>
     <!-- Yielding in a loop is how the contenders wait at their fastest. -->
     <errorprone.flags>-Xplugin:ErrorProne -Xep:ThreadPriorityCheck:OFF</errorprone.flags>
+    <grpc.version>1.85.1</grpc.version>
   </properties>
 
   <dependencies>
@@ -35,6 +36,25 @@
     <dependency>
       <groupId>io.rds4j</groupId>
       <artifactId>rds-netty</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-jgroups</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.jgroups</groupId>
+      <artifactId>jgroups</artifactId>
+      <version>${jgroups.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty-shaded</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>

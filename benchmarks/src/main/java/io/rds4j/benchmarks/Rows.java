@@ -4,29 +4,40 @@ import static io.rds4j.benchmarks.contender.Contender.AERON_IPC_INVOKER;
 import static io.rds4j.benchmarks.contender.Contender.AERON_IPC_SHARED;
 import static io.rds4j.benchmarks.contender.Contender.AERON_UDP_INVOKER;
 import static io.rds4j.benchmarks.contender.Contender.AERON_UDP_SHARED;
+import static io.rds4j.benchmarks.contender.Contender.GRPC;
 import static io.rds4j.benchmarks.contender.Contender.JEROMQ;
+import static io.rds4j.benchmarks.contender.Contender.JGROUPS_TCP;
 import static io.rds4j.benchmarks.contender.Contender.NETTY;
 import static io.rds4j.benchmarks.contender.Contender.NETTY_NIO_TCP;
 import static io.rds4j.benchmarks.contender.Contender.NETTY_NIO_UDP;
 import static io.rds4j.benchmarks.contender.Contender.NIO_BLOCKING;
 import static io.rds4j.benchmarks.contender.Contender.NIO_SPINNING;
 import static io.rds4j.benchmarks.contender.Contender.RDS_AUTO;
+import static io.rds4j.benchmarks.contender.Contender.RDS_EXCHANGE_SHM;
+import static io.rds4j.benchmarks.contender.Contender.RDS_EXCHANGE_TCP;
+import static io.rds4j.benchmarks.contender.Contender.RDS_JGROUPS_SHM;
+import static io.rds4j.benchmarks.contender.Contender.RDS_JGROUPS_TCP;
 import static io.rds4j.benchmarks.contender.Contender.RDS_NETTY_SHM;
 import static io.rds4j.benchmarks.contender.Contender.RDS_NETTY_TCP;
 import static io.rds4j.benchmarks.contender.Contender.RDS_POLL_SHM;
 import static io.rds4j.benchmarks.contender.Contender.RDS_POLL_TCP;
 import static io.rds4j.benchmarks.contender.Contender.RDS_SHM;
 import static io.rds4j.benchmarks.contender.Contender.RDS_TCP;
+import static io.rds4j.benchmarks.contender.Contender.RDS_TO_ALL_SHM;
+import static io.rds4j.benchmarks.contender.Contender.RDS_TO_ALL_TCP;
 import static io.rds4j.benchmarks.contender.Contender.UDP;
 
 import io.rds4j.benchmarks.contender.Contender;
 import io.rds4j.benchmarks.contender.Shape;
 import io.rds4j.benchmarks.contender.Shape.Trait;
 import io.rds4j.benchmarks.scenario.Callers;
+import io.rds4j.benchmarks.scenario.Calls;
 import io.rds4j.benchmarks.scenario.ColdStart;
 import io.rds4j.benchmarks.scenario.Heartbeat;
 import io.rds4j.benchmarks.scenario.Incast;
+import io.rds4j.benchmarks.scenario.JGroupsPerf;
 import io.rds4j.benchmarks.scenario.ManyPeers;
+import io.rds4j.benchmarks.scenario.SendToAll;
 import io.rds4j.benchmarks.workload.Backlog;
 import io.rds4j.benchmarks.workload.Bursts;
 import io.rds4j.benchmarks.workload.Figure;
@@ -48,7 +59,7 @@ final class Rows {
     private static final Contender[] OURS = {RDS_TCP, RDS_SHM};
     private static final Contender[] AERON = {AERON_UDP_INVOKER, AERON_UDP_SHARED, AERON_IPC_INVOKER, AERON_IPC_SHARED};
     private static final List<Group> GROUPS =
-            List.of(streams(), roundTrips(), everyday(), crowds(), frameworks(), others());
+            List.of(streams(), roundTrips(), everyday(), crowds(), services(), frameworks(), others());
 
     private Rows() {}
 
@@ -174,6 +185,30 @@ final class Rows {
                         .limit(Figure.PER_PEER, "rds-tcp-10000", 8));
     }
 
+    private static Group services() {
+        return new Group(
+                "services",
+                "Calls and publishing",
+                new Row("call-1", "One call at a time", Figure.MEDIAN, Figure.P99, Figure.CPU_EACH)
+                        .inJvmsOf("call")
+                        .run(new Calls(1), Shape.of(SMALL), RDS_EXCHANGE_TCP, RDS_EXCHANGE_SHM, GRPC, NETTY)
+                        .run(new RoundTrips(), Shape.of(SMALL, Trait.ROUND_TRIPS), OURS)
+                        .target("rds-exchange-tcp", 1.5, "rds-tcp")
+                        .target("rds-exchange-shm", 1.5, "rds-shm"),
+                new Row("call-64", "64 calls outstanding", Figure.THOUSANDS, Figure.CPU_EACH)
+                        .inJvmsOf("call")
+                        .run(new Calls(64), Shape.of(SMALL), RDS_EXCHANGE_TCP, RDS_EXCHANGE_SHM, GRPC, NETTY)
+                        .target("rds-exchange-tcp", 3, "grpc")
+                        .target("rds-exchange-shm", 3, "grpc")
+                        .target("rds-exchange-tcp", 1, "netty")
+                        .target("rds-exchange-shm", 1, "netty"),
+                new Row("send-to-all", "64 KiB to 16 peers", Figure.SENDER_CPU_EACH, Figure.CALLER_CPU_EACH)
+                        .run(new SendToAll(16, true), Shape.of(64 << 10), RDS_TO_ALL_TCP, RDS_TO_ALL_SHM)
+                        .run(new SendToAll(16, false), Shape.of(64 << 10), OURS)
+                        .target("rds-to-all-tcp", 0.5, "rds-tcp")
+                        .target("rds-to-all-shm", 0.5, "rds-shm"));
+    }
+
     private static Group frameworks() {
         return new Group(
                 "frameworks",
@@ -188,7 +223,17 @@ final class Rows {
                                 RDS_NETTY_SHM,
                                 NETTY_NIO_UDP)
                         .target("rds-netty-tcp", 2, "netty-nio-udp")
-                        .target("rds-netty-shm", 2, "netty-nio-udp"));
+                        .target("rds-netty-shm", 2, "netty-nio-udp"),
+                jgroups("jgroups-uperf", "JGroups' UPerf", JGroupsPerf.UPERF),
+                jgroups("jgroups-mperf", "JGroups' MPerf", JGroupsPerf.MPERF));
+    }
+
+    private static Row jgroups(String name, String title, JGroupsPerf program) {
+        return new Row(name, title, Figure.THOUSANDS, Figure.CPU_EACH)
+                .roundsOf(1)
+                .run(program, Shape.of(1_000), RDS_JGROUPS_TCP, RDS_JGROUPS_SHM, JGROUPS_TCP)
+                .target("rds-jgroups-tcp", 1, "jgroups-tcp")
+                .target("rds-jgroups-shm", 1.3, "jgroups-tcp");
     }
 
     private static Row nettyStream(String name, String title, Figure figure, int bytes) {

@@ -28,7 +28,9 @@ class SmokeTest {
         "cold-start, udp",
         "heartbeat, rds-tcp-bulk-back",
         "many-peers, rds-tcp-10",
-        "netty-round-trip, rds-netty-tcp"
+        "call-64, rds-exchange-tcp",
+        "netty-round-trip, rds-netty-tcp",
+        "jgroups-uperf, rds-jgroups-tcp"
     })
     void aRowYieldsItsFigures(String row, String contender) throws IOException {
         assertThat(run("--rows", row, "--contenders", contender)).isZero();

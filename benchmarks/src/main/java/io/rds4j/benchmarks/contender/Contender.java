@@ -15,6 +15,12 @@ public enum Contender {
     RDS_AUTO,
     RDS_POLL_TCP,
     RDS_POLL_SHM,
+    RDS_EXCHANGE_TCP,
+    RDS_EXCHANGE_SHM,
+    RDS_TO_ALL_TCP,
+    RDS_TO_ALL_SHM,
+    RDS_JGROUPS_TCP,
+    RDS_JGROUPS_SHM,
     RDS_NETTY_TCP,
     RDS_NETTY_SHM,
     AERON_UDP_INVOKER,
@@ -24,6 +30,8 @@ public enum Contender {
     NETTY,
     NETTY_NIO_TCP,
     NETTY_NIO_UDP,
+    GRPC,
+    JGROUPS_TCP,
     JEROMQ,
     UDP,
     NIO_SPINNING,
@@ -49,11 +57,13 @@ public enum Contender {
             flags.add("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED");
             flags.add("--add-opens=java.base/sun.nio.ch=ALL-UNNAMED");
             flags.add("-Dagrona.disable.bounds.checks=true");
-        } else if (name().contains("NETTY")) {
-            flags.add("-Dio.netty.buffer.checkAccessible=false");
-            flags.add("-Dio.netty.buffer.checkBounds=false");
-            flags.add("-Dio.netty.leakDetection.level=disabled");
-            flags.add("-Dio.netty.allocator.type=pooled");
+        } else if (name().contains("NETTY") || this == GRPC) {
+            String netty = this == GRPC ? "-Dio.grpc.netty.shaded.io.netty." : "-Dio.netty.";
+            flags.add(netty + "buffer.checkAccessible=false");
+            flags.add(netty + "buffer.checkBounds=false");
+            flags.add(netty + "leakDetection.level=disabled");
+            flags.add(netty + "allocator.type=pooled");
+            flags.add(netty + "eventLoopThreads=1");
         }
         if (name().startsWith("RDS") && this != RDS_AUTO) {
             flags.add("-Drds4j.transport=" + (name().endsWith("TCP") ? "tcp" : "shared-memory"));
@@ -83,6 +93,16 @@ public enum Contender {
             case JEROMQ -> new JeroMqEndpoint(shape, sender);
             case UDP -> new UdpEndpoint(shape);
             case NIO_SPINNING, NIO_BLOCKING -> new NioEndpoint(shape, sender, this == NIO_BLOCKING);
+            default -> throw new IllegalArgumentException(label() + " runs only in a scenario of its own");
+        };
+    }
+
+    public CallEndpoint openForCalls() {
+        return switch (this) {
+            case RDS_EXCHANGE_TCP, RDS_EXCHANGE_SHM -> new ExchangeCalls();
+            case GRPC -> new GrpcCalls();
+            case NETTY -> new NettyCalls();
+            default -> throw new IllegalArgumentException(label() + " makes no calls");
         };
     }
 }
