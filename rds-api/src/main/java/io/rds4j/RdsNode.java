@@ -20,6 +20,7 @@ import io.rds4j.transport.internal.security.AllowList;
 import io.rds4j.transport.internal.security.Security;
 import io.rds4j.transport.internal.socket.OpenNode;
 import io.rds4j.transport.internal.socket.Ping;
+import io.rds4j.transport.internal.socket.Preloader;
 import io.rds4j.transport.internal.wire.Packing;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -52,6 +53,10 @@ public final class RdsNode implements AutoCloseable {
 
     private final OpenNode node;
     private final NodeDescription description;
+
+    static {
+        Preloader.start();
+    }
 
     private RdsNode(OpenNode node, NodeDescription description) {
         this.node = node;
