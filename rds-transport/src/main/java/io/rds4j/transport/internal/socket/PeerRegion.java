@@ -134,6 +134,7 @@ public class PeerRegion {
         return notice;
     }
 
+    @SuppressWarnings("ByteBufferBackingArray") // Sharing any part of an array counts.
     private static boolean mayOverlap(ByteBuffer writable, ByteBuffer other) {
         if (writable.isDirect() && other.isDirect()) {
             long distance = BufferUtil.address(other) - BufferUtil.address(writable);
