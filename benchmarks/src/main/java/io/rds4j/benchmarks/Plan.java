@@ -1,5 +1,8 @@
 package io.rds4j.benchmarks;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -82,12 +85,24 @@ final class Plan {
                 + (jvmFlags.isEmpty() ? "" : " -J" + String.join(" -J", jvmFlags));
         return String.format(
                 Locale.ROOT,
-                "Java %s, %s %s, %d cores. Medians of %d interleaved rounds.%s",
+                "Java %s, %s, %d cores of %s. Medians of %d interleaved rounds.%s",
                 System.getProperty("java.version"),
                 System.getProperty("os.name"),
-                System.getProperty("os.arch"),
                 Runtime.getRuntime().availableProcessors(),
+                processorName(),
                 rounds,
                 changes.isEmpty() ? "" : " " + ALTERED + changes.replaceAll("\\p{Cntrl}", " "));
+    }
+
+    private static String processorName() {
+        String architecture = System.getProperty("os.arch");
+        try (var lines = Files.lines(Path.of("/proc/cpuinfo"))) {
+            return lines.filter(line -> line.startsWith("model name"))
+                    .map(line -> line.substring(line.indexOf(':') + 1).strip())
+                    .findFirst()
+                    .orElse(architecture);
+        } catch (IOException unreadable) {
+            return architecture;
+        }
     }
 }
