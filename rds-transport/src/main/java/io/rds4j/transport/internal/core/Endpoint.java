@@ -239,11 +239,12 @@ public final class Endpoint {
         }
 
         void begin(long lingerNanos) {
-            if (settlement.isDone() || lingerNanos == 0) {
+            boolean over = settlement.isDone() || lingerNanos == 0;
+            timeUp.armWithin(over ? 0 : lingerNanos); // First, so that a full heap cannot keep it from ending.
+            if (over) {
                 end();
                 return;
             }
-            timeUp.armWithin(lingerNanos);
             // Through a signal, because the last flow is still in the middle of settling.
             settlement.waiters().add(() -> {
                 settled.raise();
@@ -252,19 +253,20 @@ public final class Endpoint {
             settlement.unsettled().forEach(Flow::dialNow);
         }
 
+        /** Can be done again after a throw, and so must {@code then}. */
         private void end() {
             if (ended) {
                 return;
             }
-            ended = true;
-            timeUp.cancel();
             settlement.abandon();
             for (Flow late : settlement.unsettled()) {
                 outlastedLinger.put(late, engine.timers().nowNanos());
                 endLinger(late);
             }
-            lingers--;
             then.run();
+            ended = true;
+            timeUp.cancel();
+            lingers--;
         }
     }
 }

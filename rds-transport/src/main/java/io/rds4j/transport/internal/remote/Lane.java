@@ -7,8 +7,9 @@ import io.rds4j.stats.internal.Counters;
 import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Sideband;
 import io.rds4j.transport.internal.queue.Failure;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.LinkedList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,15 +17,16 @@ import org.jspecify.annotations.Nullable;
  * The operations of one socket for one owner, which take effect in the order in which they were started. It rides on
  * their flow for as long as it has any, and the flow finds it a link or gives up.
  */
+@SuppressWarnings("JdkObsolete") // An ArrayDeque that cannot grow forgets what it holds.
 final class Lane implements Sideband.Client {
     private final Flow flow;
     private final Counters counters;
 
     /** Those with something left to issue. Only the first can have begun. */
-    private final ArrayDeque<Operation> waiting = new ArrayDeque<>(2);
+    private final Deque<Operation> waiting = new LinkedList<>();
 
     /** Those that only await their outcome. */
-    private final ArrayDeque<Operation> issued = new ArrayDeque<>(2);
+    private final Deque<Operation> issued = new LinkedList<>();
 
     /** The link of the operations that have begun. It follows {@link #preferred} once there are none. */
     private @Nullable Requester requester;
@@ -88,7 +90,8 @@ final class Lane implements Sideband.Client {
 
     /** The operation whose turn it was has nothing left to issue. */
     void onIssued() {
-        issued.add(waiting.remove());
+        issued.add(waiting.element());
+        waiting.remove();
         sendNotice(issued.getLast());
     }
 
@@ -148,13 +151,13 @@ final class Lane implements Sideband.Client {
     }
 
     private void moveTo(@Nullable Requester next) {
+        if (next != null) {
+            next.attach(this);
+        }
         if (requester != null) {
             requester.detach(this);
         }
         requester = next;
-        if (next != null) {
-            next.attach(this);
-        }
         Operation first = waiting.peek();
         if (first != null) {
             first.path = Operation.Path.UNDECIDED;
@@ -164,8 +167,11 @@ final class Lane implements Sideband.Client {
 
     private void cancel(List<Operation> operations, String detail) {
         sweeping = true;
-        operations.forEach(operation -> operation.cancel(detail));
-        sweeping = false;
+        try {
+            operations.forEach(operation -> operation.cancel(detail));
+        } finally {
+            sweeping = false;
+        }
         advance();
     }
 

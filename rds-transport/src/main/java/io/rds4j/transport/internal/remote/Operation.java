@@ -145,10 +145,14 @@ public final class Operation {
     }
 
     void fail(Failure failure, String detail) {
+        if (!ended && loans > 0) {
+            afterLoans.add(() -> listener.onFailure(failure, detail)); // Before it ends, since this allocates.
+        }
         if (end()) {
-            whenBuffersAreFree(() -> listener.onFailure(failure, detail));
             if (loans > 0) {
                 requireNonNull(onAbandoned).run();
+            } else {
+                listener.onFailure(failure, detail);
             }
             requireNonNull(lane).onEnded(this, failure);
         }

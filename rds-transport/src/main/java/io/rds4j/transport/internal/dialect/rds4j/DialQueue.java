@@ -2,8 +2,8 @@ package io.rds4j.transport.internal.dialect.rds4j;
 
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Timers;
+import io.rds4j.transport.internal.queue.Line;
 import io.rds4j.transport.internal.queue.Signal;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -46,7 +46,7 @@ final class DialQueue implements Runnable {
     private final Timers timers;
     private final Timers.Timer tick;
     private final Signal again;
-    private final ArrayDeque<Dial> firstDials = new ArrayDeque<>();
+    private final Line<Dial> firstDials = new Line<>();
     private final PriorityQueue<Redial> redials = new PriorityQueue<>();
 
     /** Each set-up is in one of these three, the oldest first. It moves on when its turn is over and a dial waits. */

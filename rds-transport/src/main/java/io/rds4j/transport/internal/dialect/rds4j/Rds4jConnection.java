@@ -224,10 +224,9 @@ public final class Rds4jConnection extends Connection {
     @Override
     protected void onLinkLost(String reason) {
         linkConfirmed = false;
-        Sideband lost = sideband;
-        sideband = null;
-        if (lost != null) {
-            lost.onLinkLost(reason);
+        if (sideband != null) {
+            sideband.onLinkLost(reason);
+            sideband = null;
         }
         discarding = false;
         refusalKind = 0;
