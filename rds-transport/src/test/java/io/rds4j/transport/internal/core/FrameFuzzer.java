@@ -1,12 +1,15 @@
 package io.rds4j.transport.internal.core;
 
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
+import io.rds4j.cong.internal.Allowance;
 import io.rds4j.stats.internal.Counters;
 import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.queue.ReceiveQueue;
+import io.rds4j.transport.internal.queue.Target;
 import io.rds4j.transport.internal.wire.Header;
+import io.rds4j.transport.internal.wire.Kind;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.stream.Stream;
@@ -17,18 +20,26 @@ import java.util.stream.Stream;
  */
 public final class FrameFuzzer {
     private static final Counters COUNTERS = new Counters();
-    private static final byte[] PAYLOAD = new byte[20_000];
+    private static final byte[] PAYLOAD = new byte[140_000];
     private static final int MAX_STEPS = 200;
 
     private final LoneEngine lone = new LoneEngine(LoneEngine.limits(true), COUNTERS);
     private final Engine engine = lone.engine;
     private final ScriptedStream stream = new ScriptedStream();
-    private final Connection connection = LoneEngine.accept(engine, stream);
+    private final Connection connection;
     private final FuzzedDataProvider script;
     private Endpoint endpoint;
 
+    /** The last datagram that the script began in pieces, and how much of it it has sent. */
+    private int wholeBytes;
+
+    private int filledBytes;
+    private int position;
+    private long acknowledged;
+
     private FrameFuzzer(FuzzedDataProvider script) {
         this.script = script;
+        connection = LoneEngine.accept(engine, stream, script.consumeBoolean() ? 2 : 1);
         bind();
     }
 
@@ -47,9 +58,19 @@ public final class FrameFuzzer {
         int[] dataForNoPort = {6, 0, 0, 0, 0, 0, 0, 0, 0, 3, 0, 0, 1, 0, 0};
         int[] map = {6, 0, 0, 1, 0, 0, 0, 0, 0, Header.CONGESTION_MAP, 0, 1, 0, 0};
         int[] forgedAck = {6, 0, 0, 1, 14, 0, 0, 0, 0, 0, 0, 1, 0, 0};
-        int[] choices = Stream.of(data, send, data, dataForNoPort, map, forgedAck)
-                .flatMapToInt(Arrays::stream)
-                .toArray();
+        return script(new int[] {0}, data, send, data, dataForNoPort, map, forgedAck);
+    }
+
+    /** The same for wire version 2: it asks for room, sends three pieces, and is asked for room in turn. */
+    static byte[] tourOfVersion2() {
+        int[] ask = {10, 0, 0, 0, 0, 0, 0, 0};
+        int[] piece = {8, 0, 0, 0, 0, 0, 0};
+        int[] sendLarge = {1, 2};
+        return script(new int[] {1}, ask, piece, piece, piece, sendLarge);
+    }
+
+    private static byte[] script(int[]... steps) {
+        int[] choices = Stream.of(steps).flatMapToInt(Arrays::stream).toArray();
         byte[] script = new byte[choices.length];
         for (int i = 0; i < choices.length; i++) {
             script[script.length - 1 - i] = (byte) choices[i]; // Jazzer takes numbers from the end.
@@ -59,13 +80,16 @@ public final class FrameFuzzer {
 
     private void run() {
         for (int i = 0; i < MAX_STEPS && script.remainingBytes() > 0 && !stream.isClosed(); i++) {
-            switch (script.consumeInt(0, 11)) {
+            switch (script.consumeInt(0, 15)) {
                 case 0 -> stream.add(ByteBuffer.wrap(script.consumeBytes(script.consumeInt(1, 200))));
                 case 1 -> send();
                 case 2 -> readAll();
                 case 3 -> stream.setFull(script.consumeBoolean());
                 case 4 -> lone.runAfter(1L << script.consumeInt(18, 43));
                 case 5 -> rebindOrCancel();
+                case 8, 9 -> stream.add(piece());
+                case 10, 11 -> stream.add(controlFrame());
+                case 12 -> watchOrShutDown();
                 default -> stream.add(frame());
             }
             lone.runAfter(0);
@@ -86,6 +110,62 @@ public final class FrameFuzzer {
                 .credit((int) near(0))
                 .kind(script.consumeBoolean() ? script.consumeInt(0, 1) : script.consumeInt(0, 31))
                 .mark(pick(1, 1, 0, 3));
+        return encode(header.extent(header.length()), payload);
+    }
+
+    /** The next piece of a datagram, or nearly. */
+    private ByteBuffer piece() {
+        int length = pick(1000, 1, 8192);
+        int pieces = pick(3, 1, 2, 9);
+        boolean first = filledBytes >= wholeBytes;
+        if (first) {
+            wholeBytes = pieces * length;
+            filledBytes = 0;
+            position += Allowance.costOf(wholeBytes);
+        }
+        length = Math.min(length, wholeBytes - filledBytes);
+        Header header = addressed(Kind.PLAIN)
+                .sequence(connection.ack() + 1)
+                .length(length)
+                .mark(Header.FIRST_FRAGMENT | (first ? 0 : Header.CONTINUES))
+                .extent((int) near(first ? wholeBytes : filledBytes));
+        filledBytes += length;
+        return encode(header, new byte[length]);
+    }
+
+    private ByteBuffer controlFrame() {
+        Header header = addressed(pick(
+                Kind.ASK,
+                Kind.ASK,
+                Kind.GRANT,
+                Kind.GRANT,
+                Kind.PORT_QUERY,
+                Kind.PORT_STATE,
+                Kind.REFUSED_FULL,
+                Kind.REFUSED_TOO_LARGE,
+                Kind.REFUSED_NO_START,
+                Kind.REFUSED_GONE));
+        header.extent((int) near(pick(4096, 0, 256, 65_536, 1 << 30))).backlogBytes(pick(0, 100_000));
+        return encode(
+                header.kind() == Kind.GRANT
+                        ? header.flow(header.flowId(), header.position() + header.extent())
+                        : header,
+                new byte[0]);
+    }
+
+    /** Between the two ports 1, and with the ack that makes a refusal or a grant matter. */
+    private Header addressed(int kind) {
+        return new Header()
+                .kind(kind)
+                .ports(1, 1)
+                .ack(acknowledged)
+                .flow(pick(1, 1, 2), (int) near(position))
+                .sourceSocketId(pick(1, 0, 2))
+                .destinationSocketId(pick(0, 0, 1, 2));
+    }
+
+    private ByteBuffer encode(Header header, byte[] payload) {
+        acknowledged = header.ack();
         ByteBuffer frame = ByteBuffer.allocate(Integer.BYTES + Header.BYTES + payload.length);
         header.writeTo(new SafeBuffer(frame), Integer.BYTES);
         return frame.putInt(0, Header.BYTES + payload.length).put(Integer.BYTES + Header.BYTES, payload);
@@ -105,7 +185,7 @@ public final class FrameFuzzer {
     }
 
     private void send() {
-        endpoint.flowTo(LoneEngine.ADDRESS).backlog().append(PAYLOAD, 0, pick(0, 100, PAYLOAD.length));
+        endpoint.flowTo(LoneEngine.ADDRESS).backlog().append(PAYLOAD, 0, pick(0, 100, 20_000, PAYLOAD.length));
     }
 
     private void readAll() {
@@ -125,6 +205,14 @@ public final class FrameFuzzer {
             bind();
         } else {
             endpoint.flowTo(LoneEngine.ADDRESS).giveUp(Failure.Cause.CANCELLED, "the input says so");
+        }
+    }
+
+    private void watchOrShutDown() {
+        if (script.consumeBoolean()) {
+            endpoint.watch(new Target(LoneEngine.ADDRESS), (up, node, name, detail) -> {});
+        } else {
+            endpoint.intake().shutDown();
         }
     }
 

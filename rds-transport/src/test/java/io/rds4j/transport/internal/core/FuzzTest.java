@@ -68,6 +68,7 @@ class FuzzTest {
         }
 
         Files.write(corpus.resolve("tour"), FrameFuzzer.tour());
+        Files.write(corpus.resolve("tour-2"), FrameFuzzer.tourOfVersion2());
 
         String output = fuzz(FrameFuzzer.class, corpus);
 
@@ -77,7 +78,9 @@ class FuzzTest {
                 Counter.DATAGRAMS_RECEIVED,
                 Counter.MESSAGES_REFUSED,
                 Counter.CONGESTION_MAPS_RECEIVED,
-                Counter.DATAGRAMS_ACKNOWLEDGED);
+                Counter.DATAGRAMS_ACKNOWLEDGED,
+                Counter.ROOM_GRANTS_SENT,
+                Counter.ROOM_REQUESTS_SENT);
     }
 
     private static String fuzz(Class<?> target, Path corpus) {

@@ -49,9 +49,15 @@ public final class LoneEngine implements Host, Endpoint.Observer {
 
     /** Has {@code engine} accept a connection whose link runs on {@code stream}. */
     public static Connection accept(Engine engine, Stream stream) {
+        return accept(engine, stream, 1);
+    }
+
+    static Connection accept(Engine engine, Stream stream, int wireVersion) {
+        HandshakeMessage.Profile profile =
+                wireVersion == 1 ? null : new HandshakeMessage.Profile("peer", new HandshakeMessage.Home(0, IP));
         Handshake handshake = newHandshake(engine, new Channel(), null);
         try {
-            handshake.onGreeting(new HandshakeMessage.Hello(1, 1, PEER_TERMS, null));
+            handshake.onGreeting(new HandshakeMessage.Hello(1, wireVersion, PEER_TERMS, profile));
             handshake.onGreeting(new HandshakeMessage.Attach(1, new UUID(0, 2), true, true, 3, 0));
         } catch (ProtocolException e) {
             throw new AssertionError(e);

@@ -71,6 +71,31 @@ class HeaderTest {
     }
 
     @Test
+    void theFieldsOfVersion2HaveTheirPlacesAndLeaveEachOtherAlone() {
+        Header header = decode("ff".repeat(Header.BYTES))
+                .sourceSocketId(0xA1A2)
+                .flow(0xB1B2B3B4, 0xC1C2C3C4)
+                .backlogBytes(0xF1F2 * 1024L)
+                .destinationSocketId(0xE1E2)
+                .extent(0xD1D2D3D4);
+
+        assertThat(encode(header)).isEqualTo("ff".repeat(28) + "a1a2ffff" + "b1b2b3b4c1c2c3c4d1d2d3d4e1e2f1f2");
+        assertThat(header.sourceSocketId()).isEqualTo(0xA1A2);
+        assertThat(header.flowId()).isEqualTo(0xB1B2B3B4);
+        assertThat(header.position()).isEqualTo(0xC1C2C3C4);
+        assertThat(header.extent()).isEqualTo(0xD1D2D3D4);
+        assertThat(header.destinationSocketId()).isEqualTo(0xE1E2);
+        assertThat(header.backlogBytes()).isEqualTo(0xF1F2 * 1024);
+        assertThat(encode(new Header().mark(Header.CONTINUES))).isEqualTo("00".repeat(27) + "04" + "00".repeat(20));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1023, 0", "2047, 1024", "67107840, 67107840", "67108864, 67107840", "9223372036854775807, 67107840"})
+    void aBacklogIsRoundedDownToKibibytesAndNeverWraps(long bytes, int told) {
+        assertThat(new Header().backlogBytes(bytes).backlogBytes()).isEqualTo(told);
+    }
+
+    @Test
     void clearingLeavesNoByteBehind() {
         assertThat(encode(decode("ff".repeat(Header.BYTES)).clear())).isEqualTo("00".repeat(Header.BYTES));
     }
