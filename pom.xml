@@ -420,8 +420,8 @@
               <skip>${mutation.skip}</skip>
               <targetClasses>${mutation.classes}</targetClasses>
               <targetTests>${mutation.tests}</targetTests>
-              <!-- These bring an agent or a JVM of their own, which would not see the mutant. -->
-              <excludedTestClasses>*Fuzz*,*Race*</excludedTestClasses>
+              <!-- These bring an agent, a JVM or a class loader of their own, which would not see the mutant, or take too long. -->
+              <excludedTestClasses>*Fuzz*,*Race*,*ShortageSimulation*,*SharingStories*</excludedTestClasses>
               <mutationThreshold>${mutation.threshold}</mutationThreshold>
               <threads>2</threads>
               <outputFormats>HTML,CSV</outputFormats>

@@ -89,7 +89,11 @@ final class FlowCursor {
     }
 
     boolean isHeldBack() {
-        return heldBack && allowance.isWaiting();
+        return heldBack && isAsking();
+    }
+
+    boolean isAsking() {
+        return allowance.isWaiting();
     }
 
     boolean hasMore() {

@@ -34,13 +34,17 @@ final class Cluster implements Actor {
         this.world = world;
         this.weather = weather;
         dice = world.dice();
-        timeoutNanos = dice.oneOf(1, 3, 3, 10) * SECONDS;
+        timeoutNanos = (weather == Weather.SHORT_OF_HEAP ? 3 : dice.oneOf(1, 3, 3, 10)) * SECONDS;
         rarity = dice.oneOf(4, 10, 30);
         for (int i = dice.between(1, 3); i > 0; i--) {
             machines.add(Machine.reachable(i));
         }
         for (int i = dice.oneOf(0, 0, 1, 2); i > 0; i--) {
             machines.add(Machine.behindNat(i));
+        }
+        if (dice.oneIn(6)) {
+            world.note("slow link", machines.get(0));
+            world.network().throttle(machines.get(0), dice.spread(10_000_000, 100_000_000));
         }
         machines.forEach(this::startNode);
         if (machines.size() == 1 || dice.oneIn(3)) {
@@ -56,14 +60,20 @@ final class Cluster implements Actor {
         return timeoutNanos;
     }
 
+    boolean mayLackConnections() {
+        return world.runningNodes().stream()
+                .anyMatch(node -> node.engine().limits().maxConnections() == FEW_CONNECTIONS);
+    }
+
     @Override
     public void act() {
-        if (weather == Weather.SLOW_READERS || !dice.oneIn(rarity)) {
+        if (weather.losesNothing() || !dice.oneIn(rarity)) {
             return;
         }
-        switch (dice.between(0, 4)) {
+        switch (dice.between(0, 5)) {
             case 0, 1 -> dice.withOneOf(world.openSockets(), this::close);
             case 2, 3 -> dice.withOneOf(world.runningNodes(), node -> bind(node, dice.between(1, PORTS)));
+            case 4 -> dice.withOneOf(world.openSockets(), this::drain);
             default -> dice.withOneOf(world.runningNodes(), this::shutDown);
         }
     }
@@ -75,7 +85,7 @@ final class Cluster implements Actor {
 
     private void startNode(Machine machine) {
         int bufferBytes = dice.oneOf(256, 1024, 4096, 4096) * KIB;
-        int maxDatagramBytes = Math.min(bufferBytes / 4, dice.oneOf(16, 64, 64, 256, 256) * KIB);
+        int maxDatagramBytes = Math.min(bufferBytes / 4, dice.oneOf(16, 64, 256, 1024, 1024) * KIB);
         int maxConnections = weather == Weather.STORMY && dice.oneIn(30) ? FEW_CONNECTIONS : 1000;
         SimNode node = world.start(
                 machine,
@@ -109,6 +119,12 @@ final class Cluster implements Actor {
         if (dice.oneIn(2)) {
             world.clock().after(dice.spread(MICROS, timeoutNanos), () -> rebind(socket));
         }
+    }
+
+    private void drain(SimSocket socket) {
+        world.note("shutdownInput", socket);
+        socket.node().call(socket::shutdownInput);
+        world.clock().after(dice.spread(MICROS, timeoutNanos), () -> close(socket));
     }
 
     private void rebind(SimSocket closed) {

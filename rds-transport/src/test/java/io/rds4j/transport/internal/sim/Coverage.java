@@ -1,7 +1,9 @@
 package io.rds4j.transport.internal.sim;
 
 import io.rds4j.stats.internal.Counters;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** What has happened over any number of runs, so that a test can tell that the hard cases were among it. */
@@ -11,12 +13,23 @@ final class Coverage {
 
     private final Map<String, Long> events = new TreeMap<>();
 
+    private final Set<String> places = new HashSet<>();
+
     Counters counters() {
         return counters;
     }
 
     void note(String event) {
         events.merge(event, 1L, Long::sum);
+    }
+
+    void notePlace(String place) {
+        places.add(place);
+    }
+
+    /** Where in the code an allocation has failed. */
+    Set<String> places() {
+        return places;
     }
 
     /** The simulation's own events, and the engines' counters by label. */

@@ -35,14 +35,16 @@ final class Faults implements Actor {
         }
         List<SimStream> streams = world.network().openStreams();
         List<SimNode> nodes = world.runningNodes();
-        switch (dice.between(0, 11)) {
+        switch (dice.between(0, 13)) {
             case 0, 1 -> dice.withOneOf(streams, stream -> stream.cut(true, true));
             case 2, 3 -> dice.withOneOf(streams, stream -> stream.cut(dice.oneIn(2), false));
-            case 4, 5 -> dice.withOneOf(streams, stream -> stream.cutAfter(dice.spread(1, 50_000)));
+            case 4, 5 -> dice.withOneOf(streams, stream -> stream.cutAfter(dice.spread(1, 500_000)));
             case 6 -> partition();
             case 7 -> dice.withOneOf(nodes, this::pause);
             case 8 -> dice.withOneOf(nodes, this::crash);
             case 9 -> dice.withOneOf(nodes, node -> node.call(node::resetLinks));
+            case 10 -> dice.withOneOf(streams, stream -> stream.setBugDue(true));
+            case 11 -> dice.withOneOf(world.openSockets(), this::cutLargeDatagram);
             default -> dice.withOneOf(world.openSockets(), this::cancel);
         }
     }
@@ -53,6 +55,7 @@ final class Faults implements Actor {
         world.network().openStreams().forEach(stream -> {
             stream.cutAfter(Long.MAX_VALUE);
             stream.runShortAtCall(0);
+            stream.setBugDue(false);
         });
         world.clock().runFor(Math.max(0, outagesEndNanos - world.clock().nowNanos()));
     }
@@ -74,8 +77,20 @@ final class Faults implements Actor {
         cluster.replace(node);
     }
 
+    private void cutLargeDatagram(SimSocket from) {
+        int length = Math.min(from.node().engine().limits().maxDatagramBytes(), dice.between(150_000, 500_000));
+        dice.withOneOf(
+                from.journals(),
+                journal ->
+                        from.node().call(() -> from.senderTo(journal.target()).send(length, null)));
+        world.network().openStreams().forEach(stream -> stream.cutAfter(dice.between(length / 2, length)));
+    }
+
     private void cancel(SimSocket socket) {
-        dice.withOneOf(socket.journals(), journal -> socket.node().call(() -> socket.cancel(journal.destination())));
+        dice.withOneOf(
+                socket.journals(),
+                journal -> socket.node()
+                        .call(() -> socket.senderTo(journal.target()).cancel()));
     }
 
     private long pickOutageNanos() {

@@ -1,15 +1,23 @@
 package io.rds4j.transport.internal.sim;
 
+import io.rds4j.transport.internal.core.Flow;
+import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.queue.Message;
+import io.rds4j.transport.internal.queue.Target;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Predicate;
 
-/** Every journal of a run. It tells which datagram an arrival is. */
+/**
+ * Every journal of a run. It tells which datagram an arrival or a report is. Empty datagrams are all alike, so only one
+ * journal of each node may hold them.
+ */
 final class Ledger {
     /** No socket of a run binds a port this high, so such a port is an alias. */
     private static final int LOWEST_ALIAS_PORT = 60_000;
@@ -17,6 +25,9 @@ final class Ledger {
     private final World world;
     private final List<Journal> journals = new ArrayList<>();
     private final Map<UUID, Journal> emptiesByNode = new HashMap<>();
+
+    /** By the payload's number. A shared one has an entry for each destination. */
+    private final List<List<Journal.Entry>> sends = new ArrayList<>();
 
     Ledger(World world) {
         this.world = world;
@@ -26,15 +37,35 @@ final class Ledger {
         return journals;
     }
 
-    Journal open(SimSocket sender, InetSocketAddress destination) {
-        Journal journal = new Journal(this, journals.size(), sender, destination);
+    Journal open(SimSocket sender, Target target) {
+        Journal journal = new Journal(sender, target);
         journals.add(journal);
         return journal;
     }
 
-    /** Whether {@code journal} is, or may become, the one of its node that holds empty datagrams. */
-    boolean claimEmpties(Journal journal) {
-        return emptiesByNode.computeIfAbsent(journal.sender().node().engine().nodeId(), node -> journal) == journal;
+    /** One of the nearest length at which it can be recognised in {@code journal}. */
+    Payload newPayload(Journal journal, int length) {
+        UUID node = journal.sender().node().engine().nodeId();
+        boolean empty = length == 0 && emptiesByNode.computeIfAbsent(node, key -> journal) == journal;
+        sends.add(new ArrayList<>(1));
+        return new Payload(sends.size() - 1, empty ? 0 : Math.max(length, Payload.MIN_STAMPED_BYTES));
+    }
+
+    Journal.Entry onSent(Journal journal, Flow flow, Payload payload, SimSocket meantFor) {
+        Journal.Entry entry = journal.add(flow, payload, meantFor, world.clock().nowNanos());
+        sends.get((int) payload.number()).add(entry);
+        return entry;
+    }
+
+    void onReport(SimSocket sender, Message message, Failure failure) {
+        List<byte[]> payloads = message.copyDatagrams();
+        Journal journal = payloads.stream()
+                .filter(payload -> payload.length > 0)
+                .findFirst()
+                .map(payload -> entryOf(ByteBuffer.wrap(payload), failure.destination()::equals)
+                        .journal())
+                .orElse(emptiesByNode.get(sender.node().engine().nodeId()));
+        journal.onReport(message.ordinal(), payloads, failure);
     }
 
     /** Records an arrival, and returns the socket that sent it. */
@@ -45,10 +76,11 @@ final class Ledger {
             journal = emptiesByNode.get(message.peer().node());
             journal.onEmptyRead(followsGap);
         } else {
-            long stamp = stampAt(message, offset);
-            journal = journals.get((int) (stamp >>> Integer.SIZE));
-            journal.check(stamp == stampAt(message, offset + length - Journal.STAMP_BYTES), (int) stamp, "was torn");
-            journal.onRead(reader, (int) stamp, length, followsGap);
+            ByteBuffer bytes = message.slab().bytes().slice(offset, length);
+            Journal.Entry entry = entryOf(bytes, address -> couldMean(address, reader));
+            entry.check(entry.payload.matches(bytes), "was damaged");
+            entry.onRead(reader, followsGap, world.clock().nowNanos());
+            journal = entry.journal();
         }
         if (followsGap) {
             world.note("gap seen", journal);
@@ -64,11 +96,22 @@ final class Ledger {
         return address.getPort() >= LOWEST_ALIAS_PORT;
     }
 
+    private Journal.Entry entryOf(ByteBuffer bytes, Predicate<InetSocketAddress> isDestination) {
+        List<Journal.Entry> entries = sends.get((int) bytes.getLong(0));
+        for (Journal.Entry entry : entries) {
+            if (entries.size() == 1
+                    || isDestination.test(entry.journal().target().address())) {
+                return entry;
+            }
+        }
+        throw new AssertionError("payload " + bytes.getLong(0) + " turned up where it was never sent");
+    }
+
     private static void checkAddresses(Journal journal, SimSocket reader, Message message) {
         SimSocket sender = journal.sender();
         if (!sender.node().engine().nodeId().equals(message.peer().node())
                 || !couldMean(message.source(), sender)
-                || !couldMean(journal.destination(), reader)) {
+                || !couldMean(journal.target().address(), reader)) {
             throw new AssertionError("a datagram of " + journal + " reached " + reader + " from " + message.source());
         }
     }
@@ -79,9 +122,5 @@ final class Ledger {
         InetAddress ip = address.getAddress();
         return (machine.behindNat() ? ip.equals(Machine.NAT_IP) : machine.ips().contains(ip))
                 && (isAlias(address) || address.getPort() == bound.getPort());
-    }
-
-    private static long stampAt(Message message, int offset) {
-        return message.slab().bytes().getLong(offset);
     }
 }

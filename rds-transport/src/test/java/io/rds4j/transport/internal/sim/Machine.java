@@ -15,7 +15,7 @@ record Machine(List<InetAddress> ips, boolean behindNat) {
     static final InetAddress NAT_IP = ip(203, 0, 113, 1);
 
     static Machine reachable(int number) {
-        return new Machine(List.of(ip(10, 0, 0, number), ip(10, 0, 1, number)), false);
+        return new Machine(List.of(ip(10, number >> 8, 0, number), ip(10, number >> 8, 1, number)), false);
     }
 
     static Machine behindNat(int number) {

@@ -16,11 +16,15 @@ import java.util.function.Consumer;
 
 /** Who listens where, and the TCP connections between them. */
 final class Network {
+    static final long UNLIMITED = Long.MAX_VALUE;
+
     private final World world;
     private final Map<InetSocketAddress, SimNode> listeners = new HashMap<>();
     private final List<SimStream> streams = new ArrayList<>();
     private final Map<Set<Machine>, Long> partitionedUntilNanos = new HashMap<>();
     private final Map<InetAddress, Long> extraLatencyNanos = new HashMap<>();
+    private final Map<Machine, Long> bytesPerSecond = new HashMap<>();
+    private long carriedBytes;
     private Consumer<SimStream> onConnected = stream -> {};
 
     Network(World world) {
@@ -50,7 +54,7 @@ final class Network {
 
     /** Sends a SYN. The stream hears of a connection, of a refusal, or of nothing. */
     SimStream connect(SimNode from, Dial dial) {
-        long latencyNanos = world.dice().spread(5 * MICROS, 5 * MILLIS)
+        long latencyNanos = (world.isOrdinary() ? 100 * MICROS : world.dice().spread(5 * MICROS, 5 * MILLIS))
                 + extraLatencyNanos.getOrDefault(dial.address().getAddress(), 0L);
         SimStream dialled = new SimStream(world, from, latencyNanos);
         world.clock().after(latencyNanos, () -> {
@@ -67,6 +71,26 @@ final class Network {
     /** Makes connections that are dialled to {@code ip} slower, in each direction. */
     void slowDown(InetAddress ip, long nanos) {
         extraLatencyNanos.put(ip, nanos);
+    }
+
+    /** Limits each connection of a machine, in each direction. */
+    void throttle(Machine machine, long limitBytesPerSecond) {
+        bytesPerSecond.put(machine, limitBytesPerSecond);
+    }
+
+    long bytesPerSecond(Machine one, Machine other) {
+        return bytesPerSecond.isEmpty()
+                ? UNLIMITED
+                : Math.min(bytesPerSecond.getOrDefault(one, UNLIMITED), bytesPerSecond.getOrDefault(other, UNLIMITED));
+    }
+
+    void countBytes(int bytes) {
+        carriedBytes += bytes;
+    }
+
+    /** All that has been written to any connection. */
+    long carriedBytes() {
+        return carriedBytes;
     }
 
     /** Holds up everything between two machines, as a lossy path does to TCP. */

@@ -5,6 +5,7 @@ import io.rds4j.transport.internal.dialect.rds4j.Fabrics;
 import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Fabric;
 import io.rds4j.transport.internal.fabric.FabricId;
+import io.rds4j.transport.internal.fabric.tcp.TcpQueuePair;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.io.IOException;
@@ -20,9 +21,10 @@ final class SimFabrics implements Fabrics {
     SimFabrics(World world, SimNode node) {
         this.world = world;
         this.node = node;
-        transport = world.dice().oneIn(3) ? TransportKind.TCP : TransportKind.AUTO;
-        depth = world.dice().oneOf(32, 32, 48, 256);
-        frameBytes = world.dice().oneOf(8192, 8192, 10_000);
+        transport = world.isOrdinary() || world.dice().oneIn(3) ? TransportKind.TCP : TransportKind.AUTO;
+        depth = world.isOrdinary() ? TcpQueuePair.DEPTH : world.dice().oneOf(32, 32, 48, 256);
+        frameBytes =
+                world.isOrdinary() ? QueuePair.MAX_FRAME_BYTES : world.dice().oneOf(8192, 8192, 10_000);
     }
 
     @Override

@@ -6,9 +6,11 @@ import static io.rds4j.transport.internal.sim.Clock.SECONDS;
 
 import io.rds4j.transport.internal.core.Dial;
 import io.rds4j.transport.internal.core.Engine;
+import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Host;
 import io.rds4j.transport.internal.core.Limits;
 import io.rds4j.transport.internal.core.NodeProfile;
+import io.rds4j.transport.internal.core.Stalls;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.dialect.rds4j.LinkSetups;
 import io.rds4j.transport.internal.remote.Memory;
@@ -20,12 +22,14 @@ import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Executor;
 
 /** One process: a shipping engine, and the host that a node's loop would be. A restart is another of these. */
 final class SimNode implements Host {
     private static final long GRACE_NANOS = SECONDS;
+    private static final int MAX_CHECKED_FLOWS = 100;
 
     private final World world;
     private final String name;
@@ -52,12 +56,11 @@ final class SimNode implements Host {
         GONE
     }
 
-    SimNode(World world, String name, Machine machine, Limits limits) {
+    SimNode(World world, String name, Machine machine, Limits limits, int version) {
         this.world = world;
         this.name = name;
         this.machine = machine;
         Dice dice = world.dice();
-        int version = dice.oneIn(4) ? HandshakeMessage.OLDEST_VERSION : HandshakeMessage.NEWEST_VERSION;
         world.note("node of version " + version, name);
         engine = new Engine(
                 new NodeProfile(name, machine.ips().hashCode(), version),
@@ -71,11 +74,15 @@ final class SimNode implements Host {
         Executor workers = job -> world.clock().after(dice.spread(MICROS, MILLIS), job);
         setups = new LinkSetups(engine, fabrics, new Gate(security, workers, workers), this::connect);
         originNanos = world.clock().nowNanos();
-        wakeUpNanos = (int) dice.spread(2 * MICROS, MILLIS);
+        wakeUpNanos = (int) dice.spread(2 * MICROS, world.isOrdinary() ? 50 * MICROS : MILLIS);
     }
 
     Engine engine() {
         return engine;
+    }
+
+    int wireVersion() {
+        return engine.profile().newestVersion();
     }
 
     Memory memory() {
@@ -110,7 +117,15 @@ final class SimNode implements Host {
 
     /** The address must be free. */
     SimSocket bind(InetSocketAddress address) {
-        SimSocket socket = new SimSocket(world, this, address);
+        return add(new SimSocket(world, this, address, false));
+    }
+
+    /** Binds a socket that other actors leave alone. */
+    SimSocket bindApart(int port) {
+        return add(new SimSocket(world, this, new InetSocketAddress(Machine.ANY_IP, port), true));
+    }
+
+    private SimSocket add(SimSocket socket) {
         sockets.add(socket);
         world.trace(socket + " is bound");
         return socket;
@@ -131,6 +146,11 @@ final class SimNode implements Host {
     void call(Runnable task) {
         tasks.add(task);
         takeTurn();
+    }
+
+    /** Transmits, as a caller does in the middle of its work. */
+    void flush() {
+        world.heap().expose(engine::flush);
     }
 
     /** Stops the process, as a signal or a long collection would. Its kernel carries on. */
@@ -169,7 +189,8 @@ final class SimNode implements Host {
         }
         state = State.GONE;
         world.trace(this + " is gone");
-        List.copyOf(sockets).forEach(SimSocket::vanish);
+        List.copyOf(sockets).forEach(socket -> socket.close(0));
+        engine.flush();
         resetLinks();
         engine.timers().advanceTo(engine.timers().nowNanos() + 10 * SECONDS);
         engine.runTimers();
@@ -189,7 +210,9 @@ final class SimNode implements Host {
     void accept(SimStream stream) {
         execute(() -> {
             streams.add(stream);
-            setups.accept(stream);
+            if (!world.heap().expose(() -> setups.accept(stream))) {
+                stream.close();
+            }
         });
     }
 
@@ -223,7 +246,9 @@ final class SimNode implements Host {
 
     @Override
     public void onInternalError(Throwable error) {
-        throw new AssertionError(this + " had an internal error", error);
+        if (!(error instanceof SimStream.Bug)) {
+            throw new AssertionError(this + " had an internal error", error);
+        }
     }
 
     @Override
@@ -259,7 +284,7 @@ final class SimNode implements Host {
         }
     }
 
-    /** In the order of {@code Loop}: arrivals come before timers. The node sleeps only if the engine says it may. */
+    /** In the order of {@code EngineRunner}: arrivals come before timers. The node sleeps only if the engine says it may. */
     private void takeTurn() {
         if (state == State.GONE || world.clock().nowNanos() < pausedUntilNanos) {
             wake();
@@ -272,6 +297,20 @@ final class SimNode implements Host {
                 return;
             }
         }
+        if (!world.heap().expose(this::pass) || hasWork()) {
+            wake();
+        } else if (!waking
+                && engine.timers().nextDeadlineNanos() - engine.timers().nowNanos() > Limits.MEMORY_RETRY_NANOS) {
+            checkForStalls();
+        }
+        checkMemory();
+        long deadlineNanos = engine.timers().nextDeadlineNanos();
+        if (deadlineNanos != Timers.NEVER) {
+            setAlarm(Math.max(originNanos + deadlineNanos, world.clock().nowNanos() + MICROS));
+        }
+    }
+
+    private void pass() {
         engine.flush();
         streams.removeIf(SimStream::isClosed);
         peakStreams = Math.max(peakStreams, streams.size());
@@ -279,13 +318,8 @@ final class SimNode implements Host {
         engine.poll();
         engine.runTimers();
         engine.flush();
-        checkMemory();
-        if (!engine.arm() || hasWork()) {
+        if (!engine.arm()) {
             wake();
-        }
-        long deadlineNanos = engine.timers().nextDeadlineNanos();
-        if (deadlineNanos != Timers.NEVER) {
-            setAlarm(Math.max(originNanos + deadlineNanos, world.clock().nowNanos() + MICROS));
         }
     }
 
@@ -295,6 +329,19 @@ final class SimNode implements Host {
             found |= stream.isSelectable();
         }
         return found;
+    }
+
+    /** It is about to sleep for long. Crowds are left out, as they would make this most of the work. */
+    private void checkForStalls() {
+        for (SimSocket socket : sockets) {
+            Collection<Flow> flows = socket.endpoint().flows();
+            for (Flow flow : flows.size() > MAX_CHECKED_FLOWS ? List.<Flow>of() : flows) {
+                String stall = Stalls.findIn(flow);
+                if (stall != null) {
+                    throw new AssertionError("the flow from " + socket + " to " + flow.target() + " " + stall);
+                }
+            }
+        }
     }
 
     private void checkMemory() {

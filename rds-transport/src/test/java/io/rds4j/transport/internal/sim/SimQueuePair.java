@@ -9,6 +9,7 @@ import io.rds4j.transport.internal.fabric.tcp.TcpQueuePair;
 import io.rds4j.transport.internal.ring.QueuePair;
 import io.rds4j.transport.internal.ring.WorkRequest;
 import io.rds4j.transport.internal.wire.Header;
+import io.rds4j.transport.internal.wire.Kind;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import org.agrona.DirectBuffer;
@@ -18,8 +19,8 @@ import org.agrona.DirectBuffer;
  * overtake them and the send ring can fill.
  */
 final class SimQueuePair implements QueuePair {
-    /** Every node shares these, as all links of one node do. Making them would take longer than a run. */
-    private static final TcpBuffers BUFFERS = new TcpBuffers();
+    /** The nodes of one thread share these, as all links of one node do. Making them would take longer than a run. */
+    private static final ThreadLocal<TcpBuffers> BUFFERS = ThreadLocal.withInitial(TcpBuffers::new);
 
     private final World world;
     private final SimNode node;
@@ -29,14 +30,16 @@ final class SimQueuePair implements QueuePair {
     private final ArrayDeque<Long> completedIds = new ArrayDeque<>();
     private final Completions laggard = new Laggard();
 
+    private boolean carriedData;
+
     SimQueuePair(World world, Carrier carrier, int depth, int frameBytes) {
         SimStream stream = (SimStream) carrier.stream();
         stream.allocate();
         stream.runShortAtCall(0);
         this.world = world;
         node = stream.node();
-        framing = new TcpQueuePair(stream, BUFFERS, depth, frameBytes);
-        lagNanos = world.dice().oneIn(3) ? world.dice().spread(MICROS, 5 * MILLIS) : 0;
+        framing = new TcpQueuePair(stream, BUFFERS.get(), depth, frameBytes);
+        lagNanos = !world.isOrdinary() && world.dice().oneIn(3) ? world.dice().spread(MICROS, 5 * MILLIS) : 0;
         wake = carrier.wake();
     }
 
@@ -53,8 +56,9 @@ final class SimQueuePair implements QueuePair {
     @Override
     public void postSends(WorkRequest first, int count) throws IOException {
         WorkRequest request = first;
-        for (int i = 0; i < count && world.isTracing(); i++, request = request.next()) {
-            world.trace(node + " posts " + describe(request.header()));
+        for (int i = 0; i < count; i++, request = request.next()) {
+            world.trace(world.isTracing() ? node + " posts " + describe(request.header()) : null);
+            noteIfRare(request.header());
         }
         framing.postSends(first, count);
     }
@@ -92,8 +96,19 @@ final class SimQueuePair implements QueuePair {
         framing.close();
     }
 
+    private void noteIfRare(Header header) {
+        if (header.hasMark(Header.CONTINUES) && header.hasMark(Header.FIRST_FRAGMENT)) {
+            world.note(carriedData ? "later piece" : "datagram resumed on a new link", node);
+        } else if (header.kind() == Kind.REFUSED_NO_START) {
+            world.note("piece without its start", node);
+        } else if (header.kind() == Kind.REFUSED_GONE) {
+            world.note("refused by a successor", node);
+        }
+        carriedData |= header.sequence() != 0;
+    }
+
     private static String describe(Header header) {
-        return "seq=%d ack=%d kind=%d flags=%d ports=%d>%d length=%d credit=%d"
+        return "seq=%d ack=%d kind=%d flags=%d ports=%d>%d length=%d credit=%d flow=%d@%d extent=%d"
                 .formatted(
                         header.sequence(),
                         header.ack(),
@@ -102,7 +117,10 @@ final class SimQueuePair implements QueuePair {
                         header.sourcePort(),
                         header.destinationPort(),
                         header.length(),
-                        header.credit());
+                        header.credit(),
+                        header.flowId(),
+                        header.position(),
+                        header.extent());
     }
 
     private final class Laggard implements Completions {

@@ -2,7 +2,6 @@ package io.rds4j.transport.internal.sim;
 
 import io.rds4j.transport.internal.buffer.BufferPool;
 import io.rds4j.transport.internal.core.Endpoint;
-import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.queue.ReceiveQueue;
@@ -10,7 +9,6 @@ import io.rds4j.transport.internal.queue.SendQueue;
 import io.rds4j.transport.internal.queue.Target;
 import io.rds4j.transport.internal.wire.Packing;
 import java.net.InetSocketAddress;
-import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,18 +19,26 @@ final class SimSocket implements Endpoint.Observer {
     private final World world;
     private final SimNode node;
     private final Endpoint endpoint;
+    private final boolean apart;
     private final ReceiveQueue inbox;
-    private final Map<InetSocketAddress, Sender> senders = new LinkedHashMap<>();
+    private final Map<Target, Sender> senders = new LinkedHashMap<>();
     private Consumer<Arrival> onArrival = arrival -> {};
     private boolean open = true;
-    private boolean vanished;
+    private boolean inputEnded;
+    private Arrival lastArrival;
     private long stalledUntilNanos;
+    private long readBytesPerSecond = Network.UNLIMITED;
 
     /** A datagram that was read, and the socket that had sent it. */
-    record Arrival(InetSocketAddress source, SimSocket sender) {}
+    record Arrival(Target replyTo, SimSocket sender) {
+        InetSocketAddress source() {
+            return replyTo.address();
+        }
+    }
 
-    SimSocket(World world, SimNode node, InetSocketAddress address) {
+    SimSocket(World world, SimNode node, InetSocketAddress address, boolean apart) {
         this.world = world;
+        this.apart = apart;
         this.node = node;
         endpoint = node.engine().bind(address, this);
         inbox = endpoint.inbox();
@@ -52,6 +58,11 @@ final class SimSocket implements Endpoint.Observer {
         return open;
     }
 
+    /** Whether it belongs to one actor, and the others leave it alone. */
+    boolean isApart() {
+        return apart;
+    }
+
     /** Where it listens. */
     List<InetSocketAddress> addresses() {
         return Network.addressesOf(node.machine(), endpoint.address());
@@ -63,7 +74,7 @@ final class SimSocket implements Endpoint.Observer {
 
     /** What it has sent to each address. */
     List<Journal> journals() {
-        return senders.values().stream().map(sender -> sender.journal).toList();
+        return senders.values().stream().map(Sender::journal).toList();
     }
 
     void onArrival(Consumer<Arrival> action) {
@@ -76,25 +87,56 @@ final class SimSocket implements Endpoint.Observer {
      * @param meantFor the socket that alone may receive it, or null for whichever has the address by then
      */
     void send(InetSocketAddress to, int length, SimSocket meantFor) {
-        if (open) {
-            Sender sender = senders.computeIfAbsent(to, Sender::new);
-            sender.unsent.add(new Unsent(sender.journal.trackableLength(length), meantFor));
-            if (sender.unsent.size() == 1) {
-                sender.carryOn();
-            }
+        senderTo(to).send(length, meantFor);
+    }
+
+    Sender senderTo(InetSocketAddress to) {
+        return senderTo(new Target(to));
+    }
+
+    Sender senderTo(Target to) {
+        return senders.computeIfAbsent(to, target -> new Sender(world, this, target));
+    }
+
+    /** As {@code trySendToAll}. No two of the addresses may be able to mean the same socket. */
+    void sendToAll(List<InetSocketAddress> to, int length) {
+        Payload payload = world.ledger().newPayload(senderTo(to.get(0)).journal(), length);
+        Message shared =
+                open ? SendQueue.copyToShare(node.engine().pool(), node.engine().sendBudget(), payload.joined()) : null;
+        if (shared != null) {
+            to.forEach(address -> world.note(
+                    senderTo(address).trySend(shared, payload, null) ? "shared send" : "shared send without room",
+                    this));
+            shared.release();
         }
     }
 
     void cancel(InetSocketAddress to) {
-        Flow flow = endpoint.existingFlowTo(new Target(to));
-        if (open && flow != null) {
-            flow.giveUp(Failure.Cause.CANCELLED, "the application cancelled them");
+        senderTo(to).cancel();
+    }
+
+    /** Null before the first. */
+    Arrival lastArrival() {
+        return lastArrival;
+    }
+
+    /** Reads what is queued. Nothing may come after that. */
+    void shutdownInput() {
+        if (open) {
+            endpoint.intake().shutDown();
+            read(Integer.MAX_VALUE);
+            inputEnded = true;
         }
     }
 
     /** Reads nothing for a while. */
     void stall(long nanos) {
         stalledUntilNanos = Math.max(stalledUntilNanos, world.clock().nowNanos() + nanos);
+    }
+
+    /** Takes its time over each datagram. */
+    void readAt(long bytesPerSecond) {
+        readBytesPerSecond = bytesPerSecond;
     }
 
     void prolongStall(long nanos) {
@@ -108,30 +150,21 @@ final class SimSocket implements Endpoint.Observer {
             world.trace(this + " closes");
             read(Integer.MAX_VALUE); // Or we could not tell whether what was acknowledged had been delivered.
             open = false;
-            senders.values().forEach(sender -> sender.unsent.clear());
-            world.network().stopListening(node, endpoint.address());
-            endpoint.close(lingerNanos, () -> node.onLingered(this));
-        }
-    }
 
-    /** Goes down with its process, so what is pending meets no fate. */
-    void vanish() {
-        journals().forEach(journal -> journal.onSenderDied(pendingBytes(journal.destination())));
-        vanished = true;
-        close(0);
+            world.network().stopListening(node, endpoint.address());
+            endpoint.close(lingerNanos, () -> {
+                World.check(senders.values().stream().noneMatch(Sender::hasOpenTickets), "%s left a send open", this);
+                node.onLingered(this);
+            });
+        }
     }
 
     /** Whether it has nothing to send, to read, or to hear the fate of. */
     boolean isQuiet() {
         return open
+                && !inputEnded
                 && !inbox.isReadable()
-                && senders.values().stream()
-                        .allMatch(sender -> sender.unsent.isEmpty() && pendingBytes(sender.journal.destination()) == 0);
-    }
-
-    long pendingBytes(InetSocketAddress to) {
-        Flow flow = endpoint.existingFlowTo(new Target(to));
-        return flow == null ? 0 : flow.backlog().pendingBytes();
+                && senders.values().stream().allMatch(Sender::isQuiet);
     }
 
     /** A message is admitted only below twice the limit. */
@@ -145,13 +178,10 @@ final class SimSocket implements Endpoint.Observer {
 
     @Override
     public void onUndelivered(Message message, Failure failure) {
-        if (!vanished) {
-            world.note(
-                    "report " + failure.cause() + (failure.mayHaveArrived() ? ", may have arrived" : ""),
-                    world.isTracing() ? this + " " + message.datagrams() + " datagrams " + failure : null);
-            InetSocketAddress to = failure.destination();
-            senders.get(to).journal.onReport(message.copyDatagrams(), pendingBytes(to), failure);
-        }
+        world.note(
+                "report " + failure.cause() + (failure.mayHaveArrived() ? ", may have arrived" : ""),
+                world.isTracing() ? this + " " + message.datagrams() + " datagrams " + failure : null);
+        Heap.spare(() -> world.ledger().onReport(this, message, failure));
     }
 
     @Override
@@ -174,6 +204,10 @@ final class SimSocket implements Endpoint.Observer {
             world.clock().at(stalledUntilNanos, () -> node.call(this::readSome));
             return;
         }
+        if (readBytesPerSecond != Network.UNLIMITED && inbox.isReadable()) {
+            world.clock().after(read(1) * Clock.SECONDS / readBytesPerSecond, () -> node.call(this::readSome));
+            return;
+        }
         read(world.dice().oneOf(3, 40, 1_000));
         if (inbox.isReadable()) {
             node.execute(this::readSome);
@@ -182,61 +216,22 @@ final class SimSocket implements Endpoint.Observer {
         }
     }
 
-    private void read(int limit) {
+    /** Returns how many bytes that was. */
+    private long read(int limit) {
+        long bytes = 0;
         Message message;
         for (int i = 0; i < limit && (message = inbox.lockNext()) != null; i++) {
             int length = inbox.length(message);
-            InetSocketAddress source = message.source();
+            World.check(!inputEnded, "%s was delivered a datagram after its input had ended", this);
+            Target replyTo = message.sender();
             SimSocket sender =
                     world.ledger().onRead(this, message, inbox.offset(message), length, inbox.followsGap(message));
             inbox.consume(message, length);
             inbox.unlock();
-            onArrival.accept(new Arrival(source, sender));
+            lastArrival = new Arrival(replyTo, sender);
+            onArrival.accept(lastArrival);
+            bytes += length;
         }
-    }
-
-    private record Unsent(int length, SimSocket meantFor) {}
-
-    /** A thread that sends to one address. */
-    private final class Sender {
-        final Journal journal;
-        final ArrayDeque<Unsent> unsent = new ArrayDeque<>();
-
-        Sender(InetSocketAddress to) {
-            journal = world.ledger().open(SimSocket.this, to);
-        }
-
-        void carryOn() {
-            while (!unsent.isEmpty()) {
-                Flow flow = endpoint.flowTo(journal.destination());
-                int length = unsent.element().length();
-                switch (flow.backlog().append(journal.nextPayload(length), 0, length)) {
-                    case JOINED, FIRST -> onAccepted(flow, unsent.remove());
-                    case BATCH_FULL -> node.engine().flush();
-                    case CLOSED -> throw new AssertionError("an open socket was given a closed flow");
-                    case NO_ROOM, NO_MEMORY -> {
-                        world.note(flow.backlog().pendingBytes() == 0 ? "no send memory" : "send blocked", journal);
-                        awaitRoom(flow, length);
-                        return;
-                    }
-                }
-            }
-        }
-
-        private void awaitRoom(Flow flow, int length) {
-            if (flow.backlog().hasRoom(length)) {
-                node.execute(this::carryOn);
-            } else {
-                flow.roomWaiters().add(() -> node.execute(() -> awaitRoom(flow, length)));
-            }
-        }
-
-        private void onAccepted(Flow flow, Unsent datagram) {
-            journal.onAccepted(datagram.length(), datagram.meantFor());
-            long pendingBytes = flow.backlog().pendingBytes();
-            if (pendingBytes > Math.max(endpoint.sendLimitBytes(), datagram.length() + SendQueue.OVERHEAD_BYTES)) {
-                throw new AssertionError(journal + " has " + pendingBytes + " bytes pending");
-            }
-        }
+        return bytes;
     }
 }

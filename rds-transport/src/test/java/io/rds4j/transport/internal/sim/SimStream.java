@@ -20,6 +20,9 @@ final class SimStream implements SocketStream {
     private static final int MAGIC =
             HandshakeCodec.encode(new HandshakeMessage.Forgotten()).getInt(0);
 
+    private static final int SEGMENT_BYTES = 16 * 1024;
+    private static final int KERNEL_BUFFER_BYTES = 4 << 20;
+
     private final World world;
     private final SimNode node;
     private final long latencyNanos;
@@ -32,6 +35,8 @@ final class SimStream implements SocketStream {
     private boolean received;
     private boolean readingPaused;
     private int callsUntilShortage;
+    private boolean bugDue;
+    private long wireFreeNanos;
     private Runnable owner = () -> {};
 
     /** What we have written and the peer has not read. */
@@ -49,11 +54,16 @@ final class SimStream implements SocketStream {
     private boolean finished;
     private boolean reset;
 
+    /** Stands for a mistake of ours, in the middle of a connection's work. */
+    static final class Bug extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
     SimStream(World world, SimNode node, long latencyNanos) {
         this.world = world;
         this.node = node;
         this.latencyNanos = latencyNanos;
-        windowBytes = world.dice().oneOf(6_000, 40_000, 1_000_000);
+        windowBytes = world.isOrdinary() ? KERNEL_BUFFER_BYTES : world.dice().oneOf(6_000, 40_000, 1_000_000);
     }
 
     void connect(SimStream other, InetSocketAddress localAddress, InetSocketAddress remoteAddress) {
@@ -79,8 +89,18 @@ final class SimStream implements SocketStream {
         callsUntilShortage = call;
     }
 
-    /** Stands for a place where the node allocates. */
+    /** Whether its next call throws a {@link Bug}. */
+    void setBugDue(boolean due) {
+        bugDue = due;
+    }
+
+    /** Stands for a place where the node allocates, or has a bug. */
     void allocate() {
+        if (bugDue) {
+            bugDue = false;
+            world.note("bug thrown", this);
+            throw new Bug();
+        }
         if (callsUntilShortage > 0 && --callsUntilShortage == 0) {
             world.note("no heap in a set-up", this);
             throw new OutOfMemoryError("simulated");
@@ -135,7 +155,12 @@ final class SimStream implements SocketStream {
     void dispatch() {
         if (isSelectable()) {
             changed = false;
-            owner.run();
+            try {
+                owner.run();
+            } catch (OutOfMemoryError shortage) {
+                changed = true;
+                throw shortage;
+            }
         }
     }
 
@@ -199,6 +224,12 @@ final class SimStream implements SocketStream {
         int bytes = segment.flip().limit();
         unreadBytes += bytes;
         writeBlocked = bytes < offeredBytes;
+        world.network().countBytes(bytes);
+        long bytesPerSecond = world.network().bytesPerSecond(node.machine(), peer.node.machine());
+        if (bytesPerSecond != Network.UNLIMITED) {
+            trickle(segment, bytesPerSecond);
+            return bytes;
+        }
         if (bytes > 1 && world.dice().oneIn(4)) {
             int split = world.dice().between(1, bytes - 1);
             ByteBuffer head = segment.slice(0, split);
@@ -248,9 +279,18 @@ final class SimStream implements SocketStream {
         }
     }
 
+    private void trickle(ByteBuffer bytes, long bytesPerSecond) {
+        for (int start = 0; start < bytes.limit(); start += SEGMENT_BYTES) {
+            ByteBuffer segment = bytes.slice(start, Math.min(SEGMENT_BYTES, bytes.limit() - start));
+            wireFreeNanos = Math.max(wireFreeNanos, world.clock().nowNanos())
+                    + segment.limit() * Clock.SECONDS / bytesPerSecond;
+            carry(() -> peer.onArrival(segment));
+        }
+    }
+
     /** Has something happen at the peer, after all that was sent before. */
     private void carry(Runnable arrival) {
-        long leavesNanos = world.network().openAtNanos(node.machine(), peer.node.machine());
+        long leavesNanos = Math.max(wireFreeNanos, world.network().openAtNanos(node.machine(), peer.node.machine()));
         long jitterNanos = world.dice().between(0, (int) latencyNanos);
         lastArrivalNanos = Math.max(lastArrivalNanos, leavesNanos + latencyNanos + jitterNanos);
         world.clock().at(lastArrivalNanos, () -> {

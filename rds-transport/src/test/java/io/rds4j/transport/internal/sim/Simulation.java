@@ -22,18 +22,22 @@ final class Simulation {
     private final Weather weather;
     private final Cluster cluster;
 
-    private Simulation(long seed, Coverage coverage) {
-        world = new World(seed, coverage);
-        dice = world.dice();
-        weather = dice.oneIn(2) ? Weather.STORMY : dice.pick(List.of(Weather.SLOW_READERS, Weather.ORDERLY));
+    private Simulation(long seed, Coverage coverage, boolean shortOfHeap) {
+        dice = new Dice(seed);
+        Weather calm = shortOfHeap ? Weather.SHORT_OF_HEAP : dice.pick(List.of(Weather.SLOW_READERS, Weather.ORDERLY));
+        weather = dice.oneIn(2) ? Weather.STORMY : calm;
+        world = new World(dice, coverage, weather, false);
+        if (shortOfHeap) {
+            world.heap().beginShortages();
+        }
         world.note("weather " + weather, seed);
         cluster = new Cluster(world, weather);
     }
 
     /** Runs one seed, and returns a fingerprint of what happened. */
-    static long run(long seed, Coverage coverage) {
+    static long run(long seed, Coverage coverage, boolean shortOfHeap) {
         try {
-            return new Simulation(seed, coverage).run();
+            return new Simulation(seed, coverage, shortOfHeap).run();
         } catch (AssertionError | RuntimeException failure) {
             throw new AssertionError(
                     "Seed " + seed + " failed (replay it with -Dsim.seeds=" + seed + " -Dsim.trace=true): " + failure,
@@ -47,6 +51,10 @@ final class Simulation {
             actors.add(new Faults(world, cluster));
         }
         actors.add(new RemoteAccess(world, weather));
+        actors.add(new Watching(world, cluster));
+        if (weather.losesNothing()) {
+            actors.add(new Bystanders(world));
+        }
         return actors;
     }
 
@@ -58,6 +66,7 @@ final class Simulation {
             actors.forEach(Actor::act);
             world.clock().runFor(pickPauseNanos());
         }
+        world.heap().endShortages();
         actors.forEach(Actor::calmDown);
         world.settle();
         actors.forEach(Actor::verify);

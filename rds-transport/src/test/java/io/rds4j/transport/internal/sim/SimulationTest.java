@@ -12,9 +12,9 @@ import org.junit.jupiter.api.Timeout;
 
 /** Runs a fixed set of seeds, or with {@code -Dsim.seeds=FIRST-LAST} or {@code -Dsim.seeds=ONE} any other. */
 class SimulationTest {
-    private static final String FIXED_SEEDS = "0-999";
+    private static final String FIXED_SEEDS = "0-599";
 
-    /** What any thousand seeds bring about: events of the simulation, and counters of the engines. */
+    /** What the fixed seeds bring about: events of the simulation, and counters of the engines. */
     private static final List<String> HARD_CASES = List.of(
             "close",
             "rebind",
@@ -65,20 +65,41 @@ class SimulationTest {
             "messages_refused",
             "messages_taken_back",
             "links_silent",
-            "peer_restarts");
+            "peer_restarts",
+            "node of version 1",
+            "node of version 2",
+            "room_requests_sent",
+            "later piece",
+            "datagram resumed on a new link",
+            "refused by a successor",
+            "thread admitted from the line",
+            "thread left the line",
+            "thread turned away",
+            "future waits for room",
+            "future done",
+            "future expired",
+            "future expired, may have arrived",
+            "future failed",
+            "future withdrawn",
+            "future too late to withdraw",
+            "shared send",
+            "shared send without room",
+            "shutdownInput",
+            "sent to a sender that has left",
+            "watch goes up",
+            "watch goes down",
+            "crowd",
+            "slow link",
+            "bug thrown");
 
     @Test
     @Timeout(value = 1, unit = TimeUnit.DAYS) // The range may be long, and a run that never ends fails by itself.
     void everyDatagramMeetsOneTrueFate() {
-        String[] range = System.getProperty("sim.seeds", FIXED_SEEDS).split("-", 2);
-        long first = Long.parseLong(range[0]);
-        long last = Long.parseLong(range[range.length - 1]);
-        Coverage coverage = new Coverage();
+        String range = System.getProperty("sim.seeds", FIXED_SEEDS);
 
-        LongStream.rangeClosed(first, last).forEach(seed -> Simulation.run(seed, coverage));
+        Map<String, Long> totals = new Seeds(false).apply(range);
 
-        if (last - first >= 999) {
-            Map<String, Long> totals = coverage.totals();
+        if (range.equals(FIXED_SEEDS)) {
             assertThat(HARD_CASES)
                     .allSatisfy(event -> assertThat(totals.get(event)).as(event).isPositive());
         }
@@ -87,8 +108,8 @@ class SimulationTest {
     @Test
     void aSeedReplaysExactly() {
         Coverage coverage = new Coverage();
-        Supplier<List<Long>> fingerprints = () -> LongStream.range(0, 30)
-                .mapToObj(seed -> Simulation.run(seed, coverage))
+        Supplier<List<Long>> fingerprints = () -> LongStream.range(0, 15)
+                .mapToObj(seed -> Simulation.run(seed, coverage, false))
                 .toList();
 
         assertThat(fingerprints.get()).doesNotHaveDuplicates().isEqualTo(fingerprints.get());

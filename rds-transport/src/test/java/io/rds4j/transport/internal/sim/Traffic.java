@@ -1,15 +1,18 @@
 package io.rds4j.transport.internal.sim;
 
+import static io.rds4j.transport.internal.sim.Clock.MICROS;
 import static io.rds4j.transport.internal.sim.Clock.MILLIS;
+import static io.rds4j.transport.internal.sim.Clock.SECONDS;
 
 import io.rds4j.transport.internal.core.DeliveryWait;
 import io.rds4j.transport.internal.queue.Failure;
+import io.rds4j.transport.internal.queue.Target;
+import io.rds4j.transport.internal.wire.Packing;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /** Sends, replies, flushes and stalls readers, and demands of the fates whatever the weather allows. */
 final class Traffic implements Actor {
@@ -32,10 +35,12 @@ final class Traffic implements Actor {
     public void act() {
         List<SimSocket> sockets = world.openSockets();
         sockets.forEach(socket -> socket.onArrival(arrival -> maybeReply(socket, arrival)));
-        switch (dice.between(0, 11)) {
+        switch (dice.between(0, 13)) {
             case 0 -> dice.withOneOf(sockets, this::stall);
             case 1 -> dice.withOneOf(sockets, this::flush);
             case 2, 3, 4, 5 -> lastBurst.run();
+            case 6 -> dice.withOneOf(sockets, this::answerLastSender);
+            case 7 -> dice.withOneOf(sockets, this::sendToAll);
             default -> dice.withOneOf(sockets, this::startBurst);
         }
     }
@@ -49,47 +54,81 @@ final class Traffic implements Actor {
     public void verify() {
         flushes.forEach((flush, socket) -> World.check(flush.isDone(), "a flush of %s never ended", socket));
         for (Journal journal : world.ledger().journals()) {
-            for (int i = 0; i < journal.entries().size(); i++) {
-                checkReport(journal, i);
-            }
+            journal.entries().forEach(this::checkReport);
         }
         checkThatSocketsCanTalk();
     }
 
     private void startBurst(SimSocket from) {
         List<SimSocket> targets = reachableSockets();
-        if (weather != Weather.SLOW_READERS && dice.oneIn(10)) {
+        if (!weather.losesNothing() && dice.oneIn(10)) {
             InetAddress ip = cluster.machines().get(0).ips().get(0);
-            repeatBurst(from, new InetSocketAddress(ip, dice.between(1, Cluster.PORTS)), null);
+            repeatBurst(from, new Target(new InetSocketAddress(ip, dice.between(1, Cluster.PORTS))), null);
         } else if (!targets.isEmpty()) {
             SimSocket target = dice.pick(targets);
             InetSocketAddress to = dice.oneIn(5) ? dice.pick(target.addresses()) : target.address();
-            repeatBurst(from, to, target);
+            repeatBurst(from, new Target(to), meant(target));
             if (dice.oneIn(4) && !from.node().machine().behindNat()) {
-                burst(/* from= */ target, from.address(), /* target= */ from); // So that both dial at once.
+                burst(/* from= */ target, new Target(from.address()), meant(from)); // So that both dial at once.
             }
         }
     }
 
-    private void repeatBurst(SimSocket from, InetSocketAddress to, SimSocket target) {
-        lastBurst = () -> burst(from, to, target);
+    /** However long ago that was, so it may have a successor by now. */
+    private void answerLastSender(SimSocket from) {
+        SimSocket.Arrival heard = from.lastArrival();
+        if (heard != null) {
+            world.note(heard.sender().isOpen() ? "sent to a sender" : "sent to a sender that has left", from);
+            // Version 1 cannot tell a socket from the next on its port.
+            repeatBurst(from, heard.replyTo(), heard.replyTo().sender().socketId() != 0 ? heard.sender() : null);
+        }
+    }
+
+    private void sendToAll(SimSocket from) {
+        Map<List<Object>, InetSocketAddress> byMachineAndPort = new LinkedHashMap<>();
+        for (SimSocket to : reachableSockets()) {
+            byMachineAndPort.put(List.of(to.node().machine(), to.address().getPort()), to.address());
+        }
+        int length = Math.min(
+                from.node().engine().limits().maxDatagramBytes(), (int) dice.spread(Packing.ALONE_BYTES, 200_000));
+        if (!byMachineAndPort.isEmpty() && length >= Packing.ALONE_BYTES) {
+            from.node().call(() -> from.sendToAll(List.copyOf(byMachineAndPort.values()), length));
+        }
+    }
+
+    private void repeatBurst(SimSocket from, Target to, SimSocket meantFor) {
+        lastBurst = () -> burst(from, to, meantFor);
         lastBurst.run();
     }
 
-    private void burst(SimSocket from, InetSocketAddress to, SimSocket target) {
+    private void burst(SimSocket from, Target to, SimSocket meantFor) {
         int maxBytes = from.node().engine().limits().maxDatagramBytes();
         int shape = dice.between(0, 19);
         int count = shape < 2 ? dice.between(20, 100) : dice.between(1, 4);
-        Runnable sendOne = () -> from.send(to, Math.min(maxBytes, pickLength(shape)), meant(target));
-        if (shape == 0) {
-            // Each is a message of its own, which is what uses up credits.
-            from.node()
-                    .call(() -> IntStream.range(0, count).forEach(i -> {
-                        sendOne.run();
-                        from.node().engine().flush();
-                    }));
-        } else {
-            from.node().call(() -> IntStream.range(0, count).forEach(i -> sendOne.run()));
+        boolean mixed = dice.oneIn(3);
+        Sender sender = from.senderTo(to);
+        from.node().call(() -> {
+            for (int i = 0; i < count; i++) {
+                send(sender, Math.min(maxBytes, pickLength(shape)), meantFor, mixed ? dice.between(0, 4) : 0);
+                if (shape == 0) {
+                    from.node().flush(); // Each is then a message of its own, which is what uses up credits.
+                }
+            }
+        });
+    }
+
+    private void send(Sender sender, int length, SimSocket meantFor, int way) {
+        switch (way) {
+            case 0 -> sender.send(length, meantFor);
+            case 1 -> sender.sendAside(length, meantFor, dice.spread(MICROS, 10 * SECONDS));
+            case 2 -> sender.sendAsync(length, meantFor, dice.spread(10 * MICROS, SECONDS));
+            default -> {
+                Runnable withdraw = sender.sendAsync(length, meantFor, 100 * SECONDS);
+                if (dice.oneIn(3)) {
+                    SimNode node = sender.journal().sender().node();
+                    world.clock().after(dice.spread(1, 50 * MILLIS), () -> node.call(withdraw));
+                }
+            }
         }
     }
 
@@ -97,7 +136,7 @@ final class Traffic implements Actor {
         if (shape < 14) {
             return dice.oneIn(6) ? 0 : (int) dice.spread(16, 1_000);
         }
-        return shape < 19 ? dice.between(9_000, 32_000) : dice.between(60_000, 200_000);
+        return shape < 18 ? dice.between(9_000, 32_000) : (int) dice.spread(60_000, 600_000);
     }
 
     private void maybeReply(SimSocket socket, SimSocket.Arrival arrival) {
@@ -112,7 +151,7 @@ final class Traffic implements Actor {
 
     /** Only while no address changes hands is it known who must receive a datagram. */
     private SimSocket meant(SimSocket target) {
-        return weather == Weather.SLOW_READERS ? target : null;
+        return weather.losesNothing() ? target : null;
     }
 
     private void stall(SimSocket socket) {
@@ -129,20 +168,22 @@ final class Traffic implements Actor {
         });
     }
 
-    private void checkReport(Journal journal, int index) {
-        Journal.Entry entry = journal.entries().get(index);
-        if (entry.report == null) {
+    private void checkReport(Journal.Entry entry) {
+        if (entry.report == null
+                || entry.endedOnPurpose
+                || entry.journal().sender().isApart()) {
             return;
         }
         if (entry.report.cause() == Failure.Cause.TOO_LARGE) {
             boolean exceedsALimit = world.nodes().stream()
                     .filter(node -> entry.meantFor == null || entry.meantFor.node() == node)
-                    .anyMatch(node -> entry.length > node.engine().limits().maxDatagramBytes());
-            journal.check(exceedsALimit, index, "was within the receiver's limit, but was reported as too large");
+                    .anyMatch(node ->
+                            entry.payload.length() > node.engine().limits().maxDatagramBytes());
+            entry.check(exceedsALimit, "was within the receiver's limit, but was reported as too large");
         } else {
-            journal.check(weather != Weather.SLOW_READERS, index, "was lost to nothing but slow readers");
+            entry.check(!weather.losesNothing(), "was lost in weather that loses nothing");
         }
-        journal.check(weather == Weather.STORMY || entry.isDenied(), index, "has an uncertain fate without a fault");
+        entry.check(weather.hasFaults() || entry.isDenied(), "has an uncertain fate without a fault");
     }
 
     /** Whatever has happened must have left no scar: each socket can still reach another. */
@@ -151,8 +192,7 @@ final class Traffic implements Actor {
             // Time to notice a link that is half open. What is sent into one that leads to a dead process is lost.
             world.clock().runFor(3 * cluster.deliveryTimeoutNanos() / 2);
         }
-        if (world.runningNodes().stream()
-                .anyMatch(node -> node.engine().limits().maxConnections() == Cluster.FEW_CONNECTIONS)) {
+        if (cluster.mayLackConnections()) {
             return;
         }
         Map<SimSocket, InetSocketAddress> calls = new LinkedHashMap<>();
@@ -163,12 +203,11 @@ final class Traffic implements Actor {
             });
         }
         world.settle();
-        for (Journal journal : world.ledger().journals()) {
-            if (journal.destination().equals(calls.get(journal.sender()))) {
-                int last = journal.entries().size() - 1;
-                journal.check(journal.entries().get(last).isAcknowledged(), last, "was lost after the last fault");
-            }
-        }
+        calls.forEach((from, to) -> {
+            List<Journal.Entry> entries = from.senderTo(to).journal().entries();
+            Journal.Entry last = entries.get(entries.size() - 1);
+            last.check(last.isAcknowledged(), "was lost after the last fault");
+        });
     }
 
     private List<SimSocket> reachableSockets() {

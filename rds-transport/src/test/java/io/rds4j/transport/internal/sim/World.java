@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.sim;
 import static io.rds4j.transport.internal.sim.Clock.SECONDS;
 
 import io.rds4j.transport.internal.core.Limits;
+import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -15,13 +16,38 @@ final class World {
     private final Network network = new Network(this);
     private final Ledger ledger = new Ledger(this);
     private final List<SimNode> nodes = new ArrayList<>();
+    private final Heap heap = new Heap(this);
+
     private final Dice dice;
+    private final Weather weather;
+    private final boolean ordinary;
     private final Coverage coverage;
     private final boolean tracing = Boolean.getBoolean("sim.trace");
 
+    /** For a script, which may do anything. */
     World(long seed, Coverage coverage) {
+        this(new Dice(seed), coverage, Weather.STORMY, false);
+    }
+
+    /** Unless it is {@code ordinary}, its paths, rings and adapters are as odd as the dice make them. */
+    World(Dice dice, Coverage coverage, Weather weather, boolean ordinary) {
+        this.dice = dice;
         this.coverage = coverage;
-        dice = new Dice(seed);
+        this.weather = weather;
+        this.ordinary = ordinary;
+    }
+
+    /** Whether it is like a data centre, so that times and rates mean something. */
+    boolean isOrdinary() {
+        return ordinary;
+    }
+
+    Weather weather() {
+        return weather;
+    }
+
+    Heap heap() {
+        return heap;
     }
 
     Clock clock() {
@@ -45,7 +71,12 @@ final class World {
     }
 
     SimNode start(Machine machine, Limits limits) {
-        SimNode node = new SimNode(this, "n" + nodes.size(), machine, limits);
+        return start(
+                machine, limits, dice.oneIn(4) ? HandshakeMessage.OLDEST_VERSION : HandshakeMessage.NEWEST_VERSION);
+    }
+
+    SimNode start(Machine machine, Limits limits, int wireVersion) {
+        SimNode node = new SimNode(this, "n" + nodes.size(), machine, limits, wireVersion);
         nodes.add(node);
         trace(tracing ? node + " starts as " + node.terms() + " on " + machine + " with " + limits : null);
         return node;
@@ -60,10 +91,11 @@ final class World {
         return nodes.stream().filter(SimNode::isRunning).toList();
     }
 
+    /** Those that any actor may use. */
     List<SimSocket> openSockets() {
         List<SimSocket> open = new ArrayList<>();
         nodes.forEach(node -> open.addAll(node.sockets()));
-        open.removeIf(socket -> !socket.isOpen());
+        open.removeIf(socket -> !socket.isOpen() || socket.isApart());
         return open;
     }
 
