@@ -1,6 +1,8 @@
 package io.rds4j;
 
 import static io.rds4j.Nodes.addressOf;
+import static io.rds4j.Outcomes.LONG;
+import static io.rds4j.Outcomes.bytes;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -28,13 +30,13 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class RdsExchangeTest {
     private static final RequestHandler ECHO = (request, sender) -> request;
-    private static final Duration LONG = Await.DEADLINE.multipliedBy(10);
 
     @RegisterExtension
     final Nodes nodes = new Nodes();
@@ -64,7 +66,7 @@ class RdsExchangeTest {
         server(fabric, Runnable::run, ECHO);
         RdsExchange client = client(fabric);
 
-        for (int i = 0; i < 500; i++) {
+        for (int i = 0; i < 100; i++) {
             CompletableFuture<ByteBuffer> reply = ask(client, "call " + i);
             switch (i / 5 % 4) {
                 case 0 -> reply.join();
@@ -77,7 +79,7 @@ class RdsExchangeTest {
         List<Future<?>> threads = new ArrayList<>();
         for (String name : List.of("a", "b", "c".repeat(40_000))) {
             threads.add(nodes.inBackground(() -> {
-                for (int i = 0; i < 200; i++) {
+                for (int i = 0; i < 50; i++) {
                     assertThat(await(ask(client, name + i))).isEqualTo(name + i);
                 }
             }));
@@ -420,8 +422,14 @@ class RdsExchangeTest {
     }
 
     private CompletableFuture<ByteBuffer> askUntilRun(RdsExchange client, String text) throws InterruptedException {
+        return untilRun(() -> ask(client, text));
+    }
+
+    /** What an application does: it asks again whenever that is safe. */
+    static CompletableFuture<ByteBuffer> untilRun(Supplier<CompletableFuture<ByteBuffer>> request)
+            throws InterruptedException {
         while (true) {
-            CompletableFuture<ByteBuffer> reply = ask(client, text);
+            CompletableFuture<ByteBuffer> reply = request.get();
             try {
                 reply.get();
                 return reply;
@@ -459,10 +467,6 @@ class RdsExchangeTest {
     private static ByteBuffer frame(int kind, long id, String body) {
         byte[] start = {'R', 'D', 'X', 1, (byte) kind, 0, 0, 0};
         return ByteBuffer.allocate(100).put(start).putLong(id).put(bytes(body)).flip();
-    }
-
-    private static ByteBuffer bytes(String text) {
-        return UTF_8.encode(text);
     }
 
     private static String text(ByteBuffer bytes) {

@@ -53,6 +53,7 @@ final class PeerMain {
     private final RdsSocket socket;
     private final CompletableFuture<InetSocketAddress> firstSource = new CompletableFuture<>();
     private volatile MemoryRegion region;
+    private volatile RdsSocket another;
 
     private PeerMain(RdsNode node) throws IOException {
         this.node = node;
@@ -107,6 +108,8 @@ final class PeerMain {
             case "transports" -> this::transports;
             case "names" -> () -> String.join(" ", names());
             case "constants" -> PeerMain::enumConstants;
+            case "bind-another" -> this::bindAnother;
+            case "close-another" -> () -> another.closeAsync().get();
             case "close" -> this::close;
             default -> throw new IllegalArgumentException("No such command: " + words[0]);
         };
@@ -144,6 +147,11 @@ final class PeerMain {
         assertThat(checkers).hasSize(senders);
         checkers.values().forEach(NumberedStream.Checker::assertComplete);
         return (int) certified.values().stream().filter(shown -> shown).count();
+    }
+
+    private int bindAnother() throws IOException {
+        another = node.bind(at("0"));
+        return another.getLocalPort();
     }
 
     private int shrinkReceiveBuffer() throws IOException {
