@@ -76,7 +76,8 @@ public final class RdsExchange implements AutoCloseable {
      * Finishes what has begun, and closes the socket. New requests from peers fail without running. Those that were
      * accepted are answered, and their handlers may still make requests. Then this end's own requests get their replies.
      * What is not over after ten seconds is given up. So a peer that asks again when {@link
-     * RequestFailedException#mayHaveRun} is false loses nothing in a restart.
+     * RequestFailedException#mayHaveRun} is false loses nothing in a restart, if the {@linkplain RdsNode#close node is
+     * closed} too before the process ends.
      *
      * <p>A handler or a future's callback that calls this only begins the close, since it would wait for itself.
      */

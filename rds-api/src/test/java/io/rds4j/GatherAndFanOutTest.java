@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.NumberedStream;
 import io.rds4j.fixtures.Ports;
-import io.rds4j.transport.internal.fabric.Stream;
 import java.lang.management.ManagementFactory;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -17,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -80,6 +80,7 @@ class GatherAndFanOutTest {
         Arrays.fill(data.array(), (byte) 0);
 
         assertThat(node.stats().sendBufferBytes()).isBetween((long) MIB, MIB * 5L / 4);
+        from.onUndelivered(report -> {});
         addresses
                 .subList(3, 100)
                 .forEach(absent -> assertThat(from.cancelSentTo(absent)).isOne());

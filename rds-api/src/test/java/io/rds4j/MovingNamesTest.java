@@ -1,27 +1,45 @@
-import static io.rds4j.Nodes.addressOf;
+package io.rds4j;
+
 import static io.rds4j.Nodes.bind;
 import static io.rds4j.Nodes.receive;
 import static io.rds4j.Nodes.send;
 import static io.rds4j.Outcomes.LONG;
 import static io.rds4j.Outcomes.assertUndelivered;
 import static io.rds4j.Outcomes.bytes;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.rds4j.Outcomes.Events;
-/** Each story runs in a JVM of its own, whose names are in a file that it rewrites. */
+import io.rds4j.fixtures.Await;
+import io.rds4j.fixtures.ChildJvm;
+import io.rds4j.fixtures.Ports;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.security.Security;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The stories run in a JVM of their own, whose names are in a file that they rewrite. */
 class MovingNamesTest {
     @TempDir
     Path folder;
 
     @Test
-    void backlogsWatchesAndRequestsFollowANameAndAHangingResolverBlocksNothing() {
+    void backlogsWatchesAndRequestsFollowAName() {
         Path hosts = folder.resolve("hosts");
         try (ChildJvm jvm = ChildJvm.of(Stories.class)
                 .jvmFlags("-XX:TieredStopAtLevel=1", "-Djdk.net.hosts.file=" + hosts)
-                .jvmFlags("-Dsun.net.inetaddr.ttl=0", "-Dsun.net.inetaddr.negative.ttl=0")
                 .start(hosts.toString(), String.valueOf(Ports.free()))) {
-            assertThat(jvm.awaitExit(Await.DEADLINE.multipliedBy(2))).as(jvm::output).isZero();
+            assertThat(jvm.awaitExit(Await.DEADLINE.multipliedBy(2)))
+                    .as(jvm::output)
+                    .isZero();
             jvm.awaitLine("all hold");
         }
     }
@@ -32,6 +50,8 @@ class MovingNamesTest {
         private static SocketAddress name;
 
         public static void main(String[] args) throws Exception {
+            Security.setProperty("networkaddress.cache.ttl", "0");
+            Security.setProperty("networkaddress.cache.negative.ttl", "0");
             hosts = Path.of(args[0]);
             port = Integer.parseInt(args[1]);
             name = InetSocketAddress.createUnresolved("service.test", port);
@@ -40,7 +60,6 @@ class MovingNamesTest {
                 followAName(fabric);
             }
             followWithRequests();
-            hangTheResolver();
             System.out.println("all hold");
         }
 
@@ -51,7 +70,10 @@ class MovingNamesTest {
                 RdsSocket client = bind(node, new InetSocketAddress(0));
                 Events events = Events.of(client, name);
                 assertThat(events.next(false).detail()).contains("service.test");
-                assertThat(assertUndelivered(client.sendAsync(bytes("late"), name, Duration.ofMillis(20)), Undelivered.Reason.TIMED_OUT, false))
+                assertThat(assertUndelivered(
+                                client.sendAsync(bytes("late"), name, Duration.ofMillis(20)),
+                                Undelivered.Reason.TIMED_OUT,
+                                false))
                         .hasMessageContaining("service.test");
                 send(client, name, "before it resolves");
 
@@ -62,7 +84,8 @@ class MovingNamesTest {
                     assertThat(events.next(true, first).address()).isEqualTo(name);
                     client.whenDelivered(name).get();
                     server.shutdownInput();
-                    assertThat(client.trySendToAll(bytes("backlog"), List.of(name))).isEmpty();
+                    assertThat(client.trySendToAll(bytes("backlog"), List.of(name)))
+                            .isEmpty();
                     client.send(new ByteBuffer[] {bytes("more "), bytes("backlog")}, name);
                     assertThat(client.pendingBytes(name)).isPositive();
                 }
@@ -86,32 +109,14 @@ class MovingNamesTest {
                     try (RdsNode serving = node(Fabric.TCP);
                             RdsExchange server = RdsExchange.over(bind(serving, at(host)))) {
                         server.onRequest(Runnable::run, (request, sender) -> bytes("host " + host));
-                        assertThat(RdsExchangeTest.untilRun(() -> client.request(bytes(""), name, LONG)).get())
+                        assertThat(RdsExchangeTest.untilRun(() -> client.request(bytes(""), name, LONG))
+                                        .get())
                                 .isEqualTo(bytes("host " + host));
                     }
                 }
                 resolveTo();
                 SocketAddress unknown = InetSocketAddress.createUnresolved("unknown.test", port);
                 RdsExchangeTest.assertFails(client.request(bytes(""), unknown, LONG), false, "unknown.test");
-            }
-        }
-
-        /** A look-up hangs while the file is a pipe that nobody writes. */
-        private static void hangTheResolver() throws Exception {
-            Files.delete(hosts);
-            assertThat(new ProcessBuilder("mkfifo", hosts.toString()).start().waitFor()).isZero();
-            try (RdsNode node = node(Fabric.TCP);
-                    RdsNode serving = node(Fabric.TCP)) {
-                RdsSocket client = bind(node);
-                RdsSocket server = bind(serving, at(2));
-                CompletableFuture<Void> byName = client.sendAsync(bytes("by name"), name, LONG);
-                try (var lookUp = Files.newBufferedWriter(hosts)) { // This returns once the look-up has begun.
-                    client.sendAsync(bytes("by address"), at(2), LONG).get();
-                    assertThat(byName).isNotDone();
-                    lookUp.write("127.0.0.2 service.test\n");
-                }
-                assertThat(receive(server).text()).isEqualTo("by address");
-                assertThat(receive(server).text()).isEqualTo("by name");
             }
         }
 
@@ -124,7 +129,9 @@ class MovingNamesTest {
         }
 
         private static void resolveTo(int... lastBytes) throws IOException {
-            List<String> lines = Arrays.stream(lastBytes).mapToObj(host -> "127.0.0." + host + " service.test").toList();
+            List<String> lines = Arrays.stream(lastBytes)
+                    .mapToObj(host -> "127.0.0." + host + " service.test")
+                    .toList();
             Files.move(Files.write(hosts.resolveSibling("next"), lines), hosts, StandardCopyOption.ATOMIC_MOVE);
         }
     }

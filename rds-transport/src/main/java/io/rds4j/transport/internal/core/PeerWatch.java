@@ -29,6 +29,11 @@ public final class PeerWatch extends Follower {
     private String nodeName = "";
     private int socketId;
 
+    /** Whether a dial was refused or timed out beside a link that worked, as it does for a peer behind a firewall. */
+    private boolean undiallable;
+
+    private long checkedNanos;
+
     /** When to dial although there is a link, or {@link Timers#NEVER}. */
     private long checkNanos;
 
@@ -78,6 +83,8 @@ public final class PeerWatch extends Follower {
 
     @Override
     void afterDial(Dial.Outcome outcome) {
+        boolean timedOut = timers.nowNanos() - checkedNanos >= engine.limits().handshakeNanos();
+        undiallable = !outcome.isAnswer() && (undiallable || (hasLink() && (outcome.isFinal() || timedOut)));
         if (route != null && route.called && hasLink() && isApproximate() && outcome.isFinal()) {
             engine.routes().remove(route);
         }
@@ -110,6 +117,7 @@ public final class PeerWatch extends Follower {
             if (!live.called || (isApproximate() && checkNanos > 0)) {
                 engine.routes().dial(destination, endpoint.boundIp());
             }
+            checkedNanos = timers.nowNanos();
             checkNanos = isApproximate() ? timers.nowNanos() + engine.limits().heartbeatNanos() : Timers.NEVER;
         }
         timer.armBy(checkNanos);
@@ -120,7 +128,8 @@ public final class PeerWatch extends Follower {
             return;
         }
         long downNanos = timers.nowNanos() - linkDownNanos;
-        long graceNanos = route == null || route.called ? engine.limits().silenceNanos() / 2 : RETURN_NANOS;
+        boolean dialTells = route == null || route.called || (route.canBeDialled() && !undiallable);
+        long graceNanos = dialTells ? engine.limits().silenceNanos() / 2 : RETURN_NANOS;
         boolean resuming = route != null && route.connection().isResuming();
         if (lastDial != null && !lastDial.isAnswer() && (route == null || (isDisproved() && !resuming))) {
             tellDown(lastDial.detail());
@@ -146,6 +155,7 @@ public final class PeerWatch extends Follower {
             next.connection().news().add(this, next.port());
             route = next;
             checkNanos = 0;
+            undiallable = false;
             lastDial = null;
             linkDownNanos = timers.nowNanos();
         }
