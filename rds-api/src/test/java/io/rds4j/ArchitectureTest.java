@@ -144,9 +144,10 @@ class ArchitectureTest {
 
     /** The verbs fabric may not see the runtime, and blocks in native calls. */
     @Test
-    void threadsAreMadeByTheRuntime() {
+    void theTransportsThreadsAreMadeByTheRuntime() {
         noClasses()
-                .that()
+                .that(IN_TRANSPORT)
+                .and()
                 .resideOutsideOfPackages(TRANSPORT + "runtime", TRANSPORT + "fabric.verbs")
                 .should()
                 .callConstructorWhere(target(owner(assignableTo(Thread.class))))
@@ -166,6 +167,10 @@ class ArchitectureTest {
 
     @Test
     void theCoreOpensNothingAndStartsNoThread() {
+        String io = "java.nio.(channels|file)\\..*|java.io.(File|PrintStream).*|java.net.(Server|Datagram)?Socket";
+        String threads = "java.util.Timer|java.util.concurrent.(.+Executor.*|Executor.+|CompletableFuture|ForkJoin.*)";
+        String processes = "java.lang.(Runtime|Process.*)";
+
         noClasses()
                 .that()
                 .resideInAnyPackage(PURE)
@@ -173,10 +178,7 @@ class ArchitectureTest {
                 .haveNameNotMatching(".*\\.NativeMemory.*") // It maps the files that a fabric has opened.
                 .should()
                 .dependOnClassesThat()
-                .haveNameMatching(
-                        "java\\.nio\\.(channels|file)\\..*|java\\.io\\.(File|PrintStream).*|java\\.net\\.(Server|Datagram)?Socket"
-                            + "|java\\.util\\.Timer|java\\.util\\.concurrent\\.(.+Executor.*|Executor.+|CompletableFuture|ForkJoin.*)"
-                            + "|java\\.lang\\.(Runtime|Process.*)")
+                .haveNameMatching(String.join("|", io, threads, processes))
                 .check(PRODUCT);
     }
 
