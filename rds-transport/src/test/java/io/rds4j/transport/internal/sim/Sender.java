@@ -200,9 +200,11 @@ final class Sender {
             end(hasOwnFate() ? "future done" : "thread admitted from the line");
             entry.accepted = true;
             if (!hasOwnFate()) {
-                node.execute(() -> flow.backlog().announce());
+                node.wakeThread(() -> {
+                    flow.backlog().announce();
+                    then.run();
+                });
             }
-            node.execute(then);
         }
 
         @Override

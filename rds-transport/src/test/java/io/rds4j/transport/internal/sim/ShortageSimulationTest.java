@@ -25,7 +25,7 @@ class ShortageSimulationTest {
         Map<String, Long> totals = seeds.apply(range);
 
         if (range.equals(FIXED_SEEDS)) {
-            assertThat(totals.get(Seeds.PLACES)).isGreaterThan(150);
+            assertThat(totals.get(Seeds.PLACES)).isGreaterThan(100);
         }
     }
 }

@@ -44,6 +44,8 @@ final class SimNode implements Host {
     private final List<SimStream> streams = new ArrayList<>();
     private final List<SimSocket> sockets = new ArrayList<>();
     private int peakStreams;
+    private long peakAsideBytes;
+    private int wokenThreads;
     private boolean waking;
     private long alarmNanos = Timers.NEVER;
     private long pausedUntilNanos;
@@ -146,6 +148,18 @@ final class SimNode implements Host {
     void call(Runnable task) {
         tasks.add(task);
         takeTurn();
+    }
+
+    /** A thread has been woken, and runs {@code task} when it gets a core. The engine does not wait for that. */
+    void wakeThread(Runnable task) {
+        wokenThreads++;
+        world.clock()
+                .after(
+                        world.dice().spread(MICROS, world.isOrdinary() ? 50 * MICROS : 20 * MILLIS),
+                        () -> call(() -> {
+                            wokenThreads--;
+                            task.run();
+                        }));
     }
 
     /** Transmits, as a caller does in the middle of its work. */
@@ -300,6 +314,7 @@ final class SimNode implements Host {
         if (!world.heap().expose(this::pass) || hasWork()) {
             wake();
         } else if (!waking
+                && wokenThreads == 0
                 && engine.timers().nextDeadlineNanos() - engine.timers().nowNanos() > Limits.MEMORY_RETRY_NANOS) {
             checkForStalls();
         }
@@ -350,6 +365,11 @@ final class SimNode implements Host {
         if (usedBytes > engine.limits().bufferBytes() / 2) {
             throw new AssertionError(this + " holds " + usedBytes + " bytes in one direction");
         }
-        sockets.forEach(SimSocket::checkMemory);
+        long asideBytes = engine.receiveBudget().usedBytes();
+        for (SimSocket socket : sockets) {
+            asideBytes -= socket.endpoint().intake().queuedBytes();
+        }
+        peakAsideBytes = Math.max(peakAsideBytes, asideBytes);
+        sockets.forEach(socket -> socket.checkMemory(peakAsideBytes));
     }
 }

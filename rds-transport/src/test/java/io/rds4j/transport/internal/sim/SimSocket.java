@@ -167,11 +167,11 @@ final class SimSocket implements Endpoint.Observer {
                 && senders.values().stream().allMatch(Sender::isQuiet);
     }
 
-    /** A message is admitted only below twice the limit. */
-    void checkMemory() {
+    /** A message is admitted only below twice the limit, which leaves out those that were slow and stepped aside. */
+    void checkMemory(long asideBytes) {
         int largestBytes = Math.max(Packing.MAX_BYTES, node.engine().limits().maxDatagramBytes());
         if (endpoint.intake().queuedBytes()
-                >= 2L * endpoint.intake().limitBytes() + BufferPool.capacityFor(largestBytes)) {
+                >= 2L * endpoint.intake().limitBytes() + BufferPool.capacityFor(largestBytes) + asideBytes) {
             throw new AssertionError(this + " has queued " + endpoint.intake().queuedBytes() + " bytes");
         }
     }
