@@ -137,7 +137,8 @@ public final class SendQueue {
     public Outcome announce() {
         lock.lock();
         try {
-            return signalOnce();
+            // If it has been delivered meanwhile, no take would follow the signal, and later appends would raise none.
+            return messages.hasUntaken() ? signalOnce() : Outcome.JOINED;
         } finally {
             lock.unlock();
         }
