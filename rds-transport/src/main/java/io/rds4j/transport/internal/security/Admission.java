@@ -94,8 +94,13 @@ public final class Admission {
         return job != null && !job.started && !hadWorker;
     }
 
+    public boolean hasHadWorker() {
+        return hadWorker;
+    }
+
     public void abandon() {
         if (job != null) {
+            job.abandoned = true;
             job.queue.withdraw(job);
         }
     }
@@ -140,8 +145,10 @@ public final class Admission {
         final JobQueue queue;
         private final String name;
         private final Runnable work;
+        private final boolean opensHandshake = !hadWorker && tls != null && !tls.isAcceptor();
         volatile boolean started;
         volatile boolean done;
+        volatile boolean abandoned;
 
         @Nullable
         Throwable thrown;
@@ -154,14 +161,24 @@ public final class Admission {
 
         @Override
         public void run() {
-            started = true;
             try {
-                work.run();
+                if (queue == gate.filters) {
+                    work();
+                } else if (opensHandshake) {
+                    CoreShare.OF_PROCESS.begin(this::work, () -> abandoned);
+                } else {
+                    CoreShare.OF_PROCESS.carryOn(this::work);
+                }
             } catch (Throwable failure) { // Even a checked exception that was smuggled out must not admit the peer.
                 thrown = failure;
             }
             done = true;
             wake.run();
+        }
+
+        private void work() {
+            started = true;
+            work.run();
         }
 
         /** A shortage here is no reason to tell anyone that the peer was refused. */

@@ -28,6 +28,11 @@ public final class Gate {
         return security;
     }
 
+    /** Whether a dial made now would only keep its peer waiting while it queues for a core. */
+    public boolean isBusy() {
+        return tlsBuffers != null && CoreShare.OF_PROCESS.hasWaiters();
+    }
+
     TlsBuffers tlsBuffers() {
         return requireNonNull(tlsBuffers);
     }

@@ -43,6 +43,9 @@ final class LinkSetup implements Handshake.Channel, Runnable {
     /** How long a caller that is refused before it has spoken gets to show that it is only a probe. */
     private static final long FIRST_WORDS_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
+    /** Before a dial looks again whether the process has a core for its TLS handshake. */
+    private static final long LONGEST_PAUSE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     private final LinkSetups setups;
     private final Engine engine;
     private final @Nullable Dial dial;
@@ -56,6 +59,11 @@ final class LinkSetup implements Handshake.Channel, Runnable {
     private @Nullable Handshake handshake;
     private @Nullable FabricChoice choice;
     private @Nullable Connection linked;
+
+    /** How long it took to get a first worker. That is not held against the peer, or the work might be wasted. */
+    private long excusedNanos;
+
+    private boolean computed;
     private boolean greeted;
     private boolean ended;
     private boolean broken;
@@ -207,6 +215,11 @@ final class LinkSetup implements Handshake.Channel, Runnable {
     }
 
     private boolean begin() throws IOException {
+        if (socket == null && setups.gate.isBusy()) {
+            excusedNanos = ageNanos();
+            timer.armWithin(1 + engine.random().nextLong(LONGEST_PAUSE_NANOS));
+            return false;
+        }
         SocketStream connected = socket != null ? socket : connect(requireNonNull(dial));
         if (admission == null) {
             if (!connected.finishConnect()) {
@@ -216,7 +229,12 @@ final class LinkSetup implements Handshake.Channel, Runnable {
             admission =
                     new Admission(setups.gate, connected, remoteIp, dial != null, new Wake(wakeSignal, engine.host()));
         }
-        if (!admission.advance()) {
+        boolean admitted = admission.advance();
+        if (!computed && admission.hasHadWorker()) {
+            computed = true;
+            excusedNanos = ageNanos();
+        }
+        if (!admitted) {
             return false;
         }
         Handshake.Ends ends =
@@ -316,12 +334,12 @@ final class LinkSetup implements Handshake.Channel, Runnable {
         // Cryptography that begins any later would likely be spent on a peer that gives up before it is done.
         long latestStartNanos = limitNanos - limitNanos / 4;
         boolean queued = admission != null && admission.awaitsFirstWorker();
-        if (ageNanos() >= limitNanos) {
+        if (ageNanos() - excusedNanos >= limitNanos) {
             abandon("it did not finish a handshake within " + TimeUnit.NANOSECONDS.toMillis(limitNanos) + " ms");
-        } else if (queued && ageNanos() >= latestStartNanos) {
+        } else if (queued && ageNanos() - excusedNanos >= latestStartNanos) {
             abandon("this node had too many other handshakes to compute");
         } else {
-            timer.armBy(startNanos + (queued ? latestStartNanos : limitNanos));
+            timer.armBy(startNanos + excusedNanos + (queued ? latestStartNanos : limitNanos));
         }
     }
 
