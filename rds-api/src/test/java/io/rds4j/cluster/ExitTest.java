@@ -3,6 +3,7 @@ package io.rds4j.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.Nodes;
+import io.rds4j.RdsNode;
 import io.rds4j.RdsSocket;
 import io.rds4j.Transport;
 import io.rds4j.fixtures.Await;
@@ -13,6 +14,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -83,6 +85,23 @@ class ExitTest {
         assertThat(sender.output()).contains(address.getPort() + " did not arrive", "the linger time ran out");
     }
 
+    @ParameterizedTest
+    @CsvSource({"main", "hook"})
+    void aProcessThatHasShutItsInputAndClosedSaysGoodbye(String closer) throws Exception {
+        RdsNode node = nodes.node(Transport.TCP);
+        RdsSocket peer = Nodes.bind(node);
+
+        ChildJvm retiree = start(Retires.class, Transport.TCP, peer.getLocalPort(), closer);
+
+        assertThat(Nodes.receive(peer).text()).isEqualTo("last words");
+        assertThat(retiree.awaitExit()).as(retiree.output()).isZero();
+        // Without a goodbye, a connection is remembered for a minute at least.
+        Await.until(
+                "the connection has ended",
+                Duration.ofSeconds(30),
+                () -> node.stats().connections().isEmpty());
+    }
+
     private ChildJvm start(Class<?> main, Transport transport, int port, String mode) {
         return cluster.add(Patient.jvm(main, transport).start(Integer.toString(port), mode));
     }
@@ -113,6 +132,19 @@ class ExitTest {
             sendAll(socket, to, FROM_MAIN);
             if (args[1].equals("exit")) {
                 System.exit(EXIT_CODE);
+            }
+        }
+    }
+
+    static final class Retires {
+        public static void main(String[] args) throws IOException {
+            RdsSocket socket = new RdsSocket(Cluster.loopback(0));
+            Nodes.send(socket, Cluster.loopback(Integer.parseInt(args[0])), "last words");
+            socket.shutdownInput();
+            if (args[1].equals("main")) {
+                socket.close();
+            } else {
+                Runtime.getRuntime().addShutdownHook(new Thread(socket::close));
             }
         }
     }

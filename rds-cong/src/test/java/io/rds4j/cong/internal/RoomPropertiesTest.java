@@ -96,7 +96,7 @@ class RoomPropertiesTest {
             @ForAll @IntRange(min = 3000, max = 600_000) int lengthBytes) {
         Model model = new Model(limitBytes, senders, false);
         int each = 10 * Math.max(1, limitBytes / lengthBytes / senders);
-        model.heldBytes = limitBytes + 1; // So that all stand in line before the first is served.
+        model.heldBytes = limitBytes + 1L; // So that all stand in line before the first is served.
         model.flows.forEach(flow -> IntStream.range(0, 2 * each).forEach(i -> flow.send(lengthBytes)));
         model.carryAll();
 

@@ -103,6 +103,7 @@ final class BoundSocket {
     void shutDownInput() {
         endpoint.intake().shutDown();
         inputShutDown = true;
+        node.onInputShutDown();
         endpoint.inbox().waiters().wakeAll();
     }
 
@@ -178,6 +179,11 @@ final class BoundSocket {
     void awaitClosed() {
         node.transport().waits().await(finished, Timers.NEVER, false);
         node.drainCallbacks(this);
+        node.partIfRetired();
+    }
+
+    boolean isFinished() {
+        return finished.isReady();
     }
 
     /** Starts to wait for what has been sent, as a close would, but stays open. */

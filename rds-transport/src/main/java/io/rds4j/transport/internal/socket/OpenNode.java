@@ -2,12 +2,14 @@ package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.transport.internal.core.Connection;
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.core.TransportKind;
 import io.rds4j.transport.internal.dialect.Settings;
 import io.rds4j.transport.internal.queue.Target;
 import io.rds4j.transport.internal.remote.Memory;
+import io.rds4j.transport.internal.runtime.EngineRunner;
 import io.rds4j.transport.internal.runtime.Latch;
 import io.rds4j.transport.internal.runtime.StackRoom;
 import io.rds4j.transport.internal.runtime.Threads;
@@ -22,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +32,8 @@ import org.jspecify.annotations.Nullable;
 public final class OpenNode {
     /** The least that a close waits for goodbyes, reports and log lines, however short the linger. */
     private static final long MIN_GRACE_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final long PARTING_LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
 
     private final Node transport;
     private final TransportKind kind;
@@ -43,6 +48,7 @@ public final class OpenNode {
     private volatile @Nullable Throwable breakdown;
     private volatile boolean closed;
     private volatile boolean exiting;
+    private volatile boolean retiring;
 
     /** Guarded by the close lock. A close that a full heap broke off is taken up by the next. */
     private boolean stopped;
@@ -218,6 +224,33 @@ public final class OpenNode {
         exiting = true;
         transport.runner().run(transport.engine()::beginExit);
         awaitLingers(List.copyOf(sockets));
+        partIfRetired();
+    }
+
+    void onInputShutDown() {
+        retiring = true;
+    }
+
+    /**
+     * A process that has shut an input, closed all its sockets and is exiting makes way for a successor. Only a goodbye
+     * tells its peers that what is under way did not arrive, and may go there. The node stays usable for other hooks.
+     */
+    void partIfRetired() {
+        if (!exiting || !retiring) {
+            return;
+        }
+        EngineRunner runner = transport.runner();
+        List<Connection> parting = runner.call(() -> {
+            boolean retired = !closed && sockets.stream().allMatch(BoundSocket::isFinished);
+            List<Connection> all = retired ? transport.engine().connections() : List.of();
+            all.forEach(Connection::shutDown);
+            return all;
+        });
+        long deadlineNanos = runner.nowNanos() + MIN_GRACE_NANOS;
+        while (runner.nowNanos() < deadlineNanos
+                && runner.call(() -> parting.stream().anyMatch(Connection::isUp))) {
+            LockSupport.parkNanos(PARTING_LOOK_NANOS);
+        }
     }
 
     private void awaitLingers(List<BoundSocket> lingering) {
