@@ -22,13 +22,16 @@ class ClusterOfJvmsTest {
 
     private final List<ChildJvm> started = new ArrayList<>();
 
+    /** Longer than any wait here, so that a suspicion cannot come from a busy machine. */
+    private String silenceTimeout = "5m";
+
     @AfterEach
     void killAll() {
         started.forEach(ChildJvm::close);
     }
 
     @Test
-    void theClusterSurvivesLinkResetsAKillARejoinAndAFreeze() {
+    void theClusterSurvivesLinkResetsAKillAndARejoin() {
         int portOfA = Ports.free();
         int portOfB = Ports.free();
         ChildJvm a = join("A", portOfA, portOfA);
@@ -49,14 +52,24 @@ class ClusterOfJvmsTest {
         tell("await-view [B,C,A2]", b, c, again);
         tell("send", again);
         tell("await-messages A2", b, c, again);
+    }
 
-        c.pause();
-        tell("await-view [B,A2]", b, again);
+    @Test
+    void aFrozenMemberIsExcluded() {
+        silenceTimeout = "3s";
+        int portOfA = Ports.free();
+        ChildJvm a = join("A", portOfA, portOfA);
+        ChildJvm b = join("B", Ports.free(), portOfA);
+        assertThat(b.output()).contains("joined [A,B]");
+
+        b.pause();
+
+        tell("await-view [A]", a);
     }
 
     private ChildJvm join(String name, int port, int knownPort) {
         ChildJvm jvm = ChildJvm.of(Member.class)
-                .jvmFlags("-Drds4j.silenceTimeout=3s", "-XX:TieredStopAtLevel=1")
+                .jvmFlags("-Drds4j.silenceTimeout=" + silenceTimeout, "-XX:TieredStopAtLevel=1")
                 .start(name, Integer.toString(port), Integer.toString(knownPort));
         started.add(jvm);
         jvm.awaitLine("joined");
@@ -80,7 +93,7 @@ class ClusterOfJvmsTest {
             Tally tally = new Tally();
             try (JChannel channel = Stacks.open(stack, args[0], args[1].equals(args[2]))) {
                 channel.setReceiver(tally).connect("test");
-                System.out.println("joined");
+                System.out.println("joined " + names(channel.getView()));
                 BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
                 for (String command; (command = commands.readLine()) != null; ) {
                     obey(List.of(command.split(" ")), channel, tally);
