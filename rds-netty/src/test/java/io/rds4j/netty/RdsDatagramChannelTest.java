@@ -182,12 +182,14 @@ class RdsDatagramChannelTest {
 
     @Test
     void aConnectedChannelThatDoesNotReadLearnsOfAnAbsentPeerFromAWrite() throws Exception {
-        DatagramChannel sender = open(node(RdsDatagramChannelTest::impatient), atSender);
+        RdsNode node = node(RdsDatagramChannelTest::impatient);
+        DatagramChannel sender = open(node, atSender);
         sender.eventLoop().submit(() -> sender.config().setAutoRead(false)).sync();
         sender.connect(Ports.freeAddress()).sync();
 
         sender.writeAndFlush(Unpooled.copiedBuffer("a", UTF_8)).sync();
         Await.until("a report", () -> !reports().isEmpty());
+        node.resetLinks(); // Waits for the node's step that made the report, which sets the error last.
 
         assertThat(sender.writeAndFlush(Unpooled.copiedBuffer("b", UTF_8))
                         .await()
