@@ -69,7 +69,7 @@ class ServicesPageTest {
         InetSocketAddress address = Ports.freeAddress();
         SocketAddress primary = Ports.freeAddress();
         SocketAddress standby = address;
-        Executor pool = task -> nodes.inBackground(task::run);
+        Executor pool = task -> new Thread(task).start();
 
         RdsExchange server = RdsExchange.over(new RdsSocket(address));
         server.onRequest(pool, (request, sender) -> UTF_8.encode("Hello, " + UTF_8.decode(request)));

@@ -183,7 +183,7 @@ public final class KeyValueStore {
     }
 
     private static InetSocketAddress address(String hostAndPort) {
-        String[] parts = hostAndPort.split(":(?=\\d+$)");
+        String[] parts = hostAndPort.split(":(?=\\d+$)", 2);
         if (parts.length != 2) {
             throw new IllegalArgumentException("\"" + hostAndPort + "\" is not HOST:PORT");
         }

@@ -84,7 +84,7 @@ class KeyValueStoreTest {
             ByteBuffer dump = client.request(UTF_8.encode("dump"), names.get(1), Await.DEADLINE)
                     .get();
             Set<String> missing = new HashSet<>(acknowledged);
-            UTF_8.decode(dump).toString().lines().forEach(line -> missing.remove(line.split(" ")[0]));
+            UTF_8.decode(dump).toString().lines().forEach(line -> missing.remove(line.split(" ", 2)[0]));
             for (String key : missing) {
                 assertThat(KeyValueStore.call(client, names, "get " + key)).isEqualTo("value of " + key);
             }
