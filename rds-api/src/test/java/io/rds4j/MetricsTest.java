@@ -149,12 +149,12 @@ class MetricsTest {
         Scraper scraper = new Scraper();
         new RdsMetrics(node).bindTo(scraper.registry());
 
-        nodes.inBackground(() -> {
+        var unusedReading = nodes.inBackground(() -> {
             while (!reader.isClosed()) {
                 reader.receive(datagram -> {});
             }
         });
-        nodes.inBackground(() -> {
+        var unusedSending = nodes.inBackground(() -> {
             while (!socket.isClosed()) {
                 socket.send(ByteBuffer.allocate(200_000), Nodes.addressOf(reader));
             }
