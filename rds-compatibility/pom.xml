@@ -31,6 +31,12 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.rds4j</groupId>
+      <artifactId>rds-rdma-native</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
     </dependency>
