@@ -200,6 +200,7 @@ abstract class LinuxKernelCases {
         int afterRestart = 1_000_000;
         try (ChildJvm first = ChildJvm.of(Doomed.class)
                 .jvmFlags(Lab.rdmaFlags())
+                .jvmFlags("-XX:TieredStopAtLevel=1")
                 .start(transport.name(), ownIps.get(2), kernelIp, Integer.toString(kernel.getPort()))) {
             first.awaitLine("in mid-stream", DEADLINE);
             first.kill();

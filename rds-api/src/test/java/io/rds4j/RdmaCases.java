@@ -84,6 +84,13 @@ class RdmaCases {
         NumberedStream stream = NumberedStream.mixed(2, MIB);
         NumberedStream.Checker checker = stream.checker(12_000);
 
+        // Each of these is a frame. Large ones would fill the link's window before they used up its credits.
+        for (int i = 0; i < 500; i++) {
+            var unused = from.sendAsync(ByteBuffer.allocate(1), Nodes.addressOf(to), Duration.ofMinutes(2));
+        }
+        for (int i = 0; i < 500; i++) {
+            to.receive(ByteBuffer.allocate(1));
+        }
         Future<?> sending = send(stream, 12_000, from, Nodes.addressOf(to));
         for (int round = 0; round < 3; round++) {
             Await.until(
