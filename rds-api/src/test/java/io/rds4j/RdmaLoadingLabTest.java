@@ -48,6 +48,15 @@ class RdmaLoadingLabTest {
     }
 
     @Test
+    void aTemporaryFolderThatCannotBeWrittenIsNamed() throws IOException {
+        String classPath = CLASS_PATH + File.pathSeparator + jarOf(new byte[100]);
+
+        assertThat(link(classPath, EXPORT + "ALL-UNNAMED", "-Djava.io.tmpdir=/dev/null"))
+                .startsWith("link: TCP")
+                .contains("set java.io.tmpdir");
+    }
+
+    @Test
     void onTheModulePathTheExportToDisniWorks() {
         assertThat(linkWithDisniAsAModule(EXPORT + "disni")).startsWith("link: RDMA");
     }

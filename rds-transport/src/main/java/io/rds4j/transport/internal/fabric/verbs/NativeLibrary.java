@@ -51,7 +51,13 @@ final class NativeLibrary {
 
     /** The copy's name is random, only its owner can write it, and it is deleted as soon as it is mapped. */
     private static void loadCopyOf(URL packaged) throws IOException {
-        Path copy = Files.createTempFile("rds4j-", "-" + FILE_NAME);
+        Path copy;
+        try {
+            copy = Files.createTempFile("rds4j-", "-" + FILE_NAME);
+        } catch (IOException failure) {
+            throw new IOException(
+                    FILE_NAME + " cannot be unpacked (" + failure + "): set java.io.tmpdir to a writable folder", failure);
+        }
         try {
             try (InputStream from = packaged.openStream();
                     OutputStream to = Files.newOutputStream(copy)) {
