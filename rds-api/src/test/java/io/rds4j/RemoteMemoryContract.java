@@ -328,11 +328,12 @@ abstract class RemoteMemoryContract {
         Set<Long> olds = new HashSet<>();
         int dropped = 0;
         for (int round = 0; round < 4 || dropped == 0; round++) {
-            List<CompletableFuture<Long>> adds = IntStream.range(0, 500)
-                    .mapToObj(i -> remote.fetchAndAdd(0, 1))
-                    .toList();
+            List<CompletableFuture<Long>> adds = new ArrayList<>();
+            IntStream.range(0, 250).forEach(i -> adds.add(remote.fetchAndAdd(0, 1)));
             assertThat(failureOf(adds.get(0))).isIn(null, DROPPED); // So the reset meets a link, and not its set-up.
             (round % 2 == 0 ? ownerNode : peerNode).resetLinks();
+            // An adapter may end each before the next begins. These start before the news of the reset has come.
+            IntStream.range(0, 250).forEach(i -> adds.add(remote.fetchAndAdd(0, 1)));
             for (CompletableFuture<Long> add : adds) {
                 if (failureOf(add) == null) {
                     assertThat(olds.add(add.join())).as("a new old value").isTrue();
