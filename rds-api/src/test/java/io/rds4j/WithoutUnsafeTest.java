@@ -27,7 +27,7 @@ class WithoutUnsafeTest {
         }
     }
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws Exception {
         Path directory = Path.of(args[0]);
         long pid = ProcessHandle.current().pid();
         List<ByteBuffer> kept = new ArrayList<>();
@@ -44,6 +44,9 @@ class WithoutUnsafeTest {
                         kept.add(datagram.payload());
                     });
                 }
+                MemoryKey key = receiver.node().allocateRegion(8).grant(0, 8, MemoryRegion.Access.READ);
+                RemoteRegion remote = sender.socket().remoteRegion(receiver.socket().getLocalSocketAddress(), key);
+                remote.sendAfter(remote.read(0, ByteBuffer.allocateDirect(8)), ByteBuffer.allocateDirect(1)).get();
                 assertThat(SharedMemoryPeer.mappings(pid, directory)).hasSize(transport == Transport.TCP ? 0 : 2);
             }
             Await.until(

@@ -89,9 +89,7 @@ public final class Memory {
     /** A region over a direct buffer that starts at a multiple of 8, and that only the collector frees. */
     public Region newRegion(ByteBuffer bytes) {
         Region region = new Region(this, bytes);
-        if (bytes.isDirect()) { // A simulation's are not.
-            regions.add(region);
-        }
+        regions.add(region);
         return region;
     }
 

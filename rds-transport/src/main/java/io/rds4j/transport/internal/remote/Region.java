@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.remote;
 
+import org.jspecify.annotations.Nullable;
 import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.queue.Waiters;
 import io.rds4j.transport.internal.ring.Adapter;
@@ -17,7 +18,8 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class Region {
     final SafeBuffer buffer;
     final ByteBuffer bytes;
-    final long address;
+
+    RegionIndex.@Nullable Entry entry;
 
     /** The links that use it as the local end of our own operations. */
     final Set<Grant.Hold> pins = new LinkedHashSet<>();
@@ -31,7 +33,6 @@ public final class Region {
     Region(Memory memory, ByteBuffer bytes) {
         this.memory = memory;
         this.bytes = bytes;
-        address = bytes.isDirect() ? RegionIndex.addressOf(bytes) : 0;
         buffer = new SafeBuffer(bytes);
     }
 
@@ -70,7 +71,9 @@ public final class Region {
     public void close() {
         closed = true;
         List.copyOf(grants.values()).forEach(Grant::revoke);
-        memory.regions.remove(this);
+        if (entry != null) {
+            memory.regions.remove(entry);
+        }
         List.copyOf(pins).forEach(Grant.Hold::recall);
     }
 

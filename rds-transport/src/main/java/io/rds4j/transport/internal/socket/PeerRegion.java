@@ -23,7 +23,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.LongFunction;
-import org.agrona.BufferUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Turns calls on a peer's memory into operations, and their outcomes into futures. */
@@ -134,13 +133,10 @@ public class PeerRegion {
         return notice;
     }
 
+    /** Any two direct buffers may, since only Unsafe could tell. */
     @SuppressWarnings("ByteBufferBackingArray") // Sharing any part of an array counts.
     private static boolean mayOverlap(ByteBuffer writable, ByteBuffer other) {
-        if (writable.isDirect() && other.isDirect()) {
-            long distance = BufferUtil.address(other) - BufferUtil.address(writable);
-            return -other.capacity() < distance && distance < writable.capacity();
-        }
-        return !writable.isDirect() && !other.isDirect() && (!other.hasArray() || other.array() == writable.array());
+        return writable.isDirect() == other.isDirect() && (!other.hasArray() || other.array() == writable.array());
     }
 
     /**
