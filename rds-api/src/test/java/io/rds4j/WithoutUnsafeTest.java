@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.ChildJvm;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -45,8 +44,10 @@ class WithoutUnsafeTest {
                     });
                 }
                 MemoryKey key = receiver.node().allocateRegion(8).grant(0, 8, MemoryRegion.Access.READ);
-                RemoteRegion remote = sender.socket().remoteRegion(receiver.socket().getLocalSocketAddress(), key);
-                remote.sendAfter(remote.read(0, ByteBuffer.allocateDirect(8)), ByteBuffer.allocateDirect(1)).get();
+                RemoteRegion remote =
+                        sender.socket().remoteRegion(receiver.socket().getLocalSocketAddress(), key);
+                remote.sendAfter(remote.read(0, ByteBuffer.allocateDirect(8)), ByteBuffer.allocateDirect(1))
+                        .get();
                 assertThat(SharedMemoryPeer.mappings(pid, directory)).hasSize(transport == Transport.TCP ? 0 : 2);
             }
             Await.until(

@@ -18,7 +18,8 @@ class MixedVersionsLabTest {
     void datagramsAndRemoteMemoryCrossBothWays(@TempDir Path noLibraries) {
         String oldClassPath = Version.RELEASE_JAR + File.pathSeparator + CLASS_PATH;
         String old = Lab.java(oldClassPath, Version.RELEASE_JAR.getParent(), RdmaPeerMain.class, "4000", "4001");
-        String current = "JAVA_TOOL_OPTIONS=-Djava.io.tmpdir=$TMPDIR " + Lab.java(CLASS_PATH, noLibraries, RdmaPeerMain.class, "4001", "4000");
+        String current = "JAVA_TOOL_OPTIONS=-Djava.io.tmpdir=$TMPDIR "
+                + Lab.java(CLASS_PATH, noLibraries, RdmaPeerMain.class, "4001", "4000");
 
         Lab.Result result = Lab.run(Lab.softRoceGuest().command(old + " & " + current + " && wait $!"));
 

@@ -64,7 +64,8 @@ final class RdmaPeerMain {
         ByteBuffer local = node.allocateRegion(BYTES.length).buffer();
 
         assertThat(all.fetchAndAdd(0, 5).get()).isZero();
-        once.sendAfter(once.write(0, ByteBuffer.wrap(BYTES)), ByteBuffer.allocate(1)).get();
+        once.sendAfter(once.write(0, ByteBuffer.wrap(BYTES)), ByteBuffer.allocate(1))
+                .get();
         socket.receive(ByteBuffer.allocate(1));
         assertThat(region.buffer().getLong(0)).isEqualTo(5);
         assertThat(region.buffer().position(Long.BYTES)).isEqualTo(ByteBuffer.wrap(BYTES));

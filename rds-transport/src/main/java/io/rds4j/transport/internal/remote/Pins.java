@@ -52,7 +52,8 @@ final class Pins {
         /** The next bytes of a view of the region, for a request that must then be {@linkplain #release released}. */
         Adapter.Piece pieceOf(ByteBuffer view, int length) {
             requests++;
-            return new Adapter.Piece(window, (int) (RegionIndex.addressOf(view) - RegionIndex.addressOf(region.bytes)), length);
+            return new Adapter.Piece(
+                    window, (int) (RegionIndex.addressOf(view) - RegionIndex.addressOf(region.bytes)), length);
         }
 
         void release() {

@@ -1,6 +1,5 @@
 package io.rds4j.transport.internal.remote;
 
-import org.jspecify.annotations.Nullable;
 import io.rds4j.stats.internal.SafeBuffer;
 import io.rds4j.transport.internal.queue.Waiters;
 import io.rds4j.transport.internal.ring.Adapter;
@@ -13,6 +12,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Memory that this node owns, with the grants through which peers can still reach it. */
 public final class Region {

@@ -1,10 +1,10 @@
 package io.rds4j.transport.internal.remote;
 
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import org.agrona.BufferUtil;
@@ -70,7 +70,9 @@ final class RegionIndex {
         Region region = entry == null ? null : entry.getValue().region();
         return region != null
                         && Request.isWithin(
-                                addressOf(buffer) - addressOf(region.bytes), buffer.remaining(), region.bytes.capacity())
+                                addressOf(buffer) - addressOf(region.bytes),
+                                buffer.remaining(),
+                                region.bytes.capacity())
                 ? region
                 : null;
     }

@@ -56,7 +56,8 @@ final class NativeLibrary {
             copy = Files.createTempFile("rds4j-", "-" + FILE_NAME);
         } catch (IOException failure) {
             throw new IOException(
-                    FILE_NAME + " cannot be unpacked (" + failure + "): set java.io.tmpdir to a writable folder", failure);
+                    FILE_NAME + " cannot be unpacked (" + failure + "): set java.io.tmpdir to a writable folder",
+                    failure);
         }
         try {
             try (InputStream from = packaged.openStream();
