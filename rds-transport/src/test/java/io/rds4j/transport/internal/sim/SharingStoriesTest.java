@@ -183,7 +183,7 @@ class SharingStoriesTest {
                 clock.after(300 * MILLIS, () -> slow.pause(100 * SECONDS));
             }
         }
-        clock.runFor(SECONDS);
+        clock.runFor(2 * SECONDS); // Each may hold its room for a quarter of a second, before it steps aside.
 
         assertThat(reader.node().heldBytes()).as("their datagrams have begun").isGreaterThanOrEqualTo(4L * MIB);
         assertThat(countReadWithin(stream, SECONDS / 2)).isGreaterThan(alone * 9 / 10);
