@@ -114,6 +114,8 @@ class SharedMemoryFaultTest {
                 .sharedMemoryDirectory(directory)
                 .silenceTimeout(silenceTimeout));
         peer.reachEcho(echoAddress);
+        peer.send(BACKLOG, 1, echoAddress); // Gets room granted, which a stopped peer cannot do.
+        peer.expect(BACKLOG, 1);
         assertThat(ownMappings(directory)).hasSize(1);
         return peer;
     }

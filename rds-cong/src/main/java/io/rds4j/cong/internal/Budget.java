@@ -13,7 +13,8 @@ import java.util.concurrent.atomic.AtomicLong;
  * a large backlog          5/8, and at most four times what it leaves free of that (Choudhury and Hahne)
  * a small one, or a first  3/4
  * a small first one        15/16
- * an assured one           all, and at most four times what it leaves free
+ * an assured one           63/64, and at most four times what it leaves free of that
+ * a small, assured first   all
  * </pre>
  */
 public final class Budget {
@@ -48,6 +49,11 @@ public final class Budget {
         return usedBytes.get() > limitBytes / 2;
     }
 
+    /** Whether half of the last sixteenth, which only assured accounts can reach, is still free. */
+    public boolean hasHalfItsReserve() {
+        return usedBytes.get() < limitBytes / 32 * 31;
+    }
+
     /** One backlog's share of the budget. */
     public final class Account {
         private final AtomicLong heldBytes = new AtomicLong();
@@ -76,7 +82,10 @@ public final class Budget {
             long large = (TIMES_FREE * (limitBytes / 8 * 5 - used) - held) / (TIMES_FREE + 1);
             long small = Math.min(held == 0 ? limitBytes : SMALL_BACKLOG_BYTES - held, limitBytes / 4 * 3 - used);
             long first = Math.min(held == 0 ? SMALL_FIRST_BYTES : 0, limitBytes / 16 * 15 - used);
-            long assured = Math.min(assuredBytes.get() - held, limitBytes - used - held / TIMES_FREE);
+            long reach = Math.max(
+                    limitBytes / 64 * 63 - used - held / TIMES_FREE,
+                    held == 0 ? Math.min(SMALL_FIRST_BYTES, limitBytes - used) : 0);
+            long assured = Math.min(assuredBytes.get() - held, reach);
             return Math.max(Math.max(Math.max(large, small), Math.max(first, assured)), 0);
         }
 

@@ -44,6 +44,9 @@ public final class Room {
         /** The limit less what has arrived or is arriving, or less than that if memory is short. */
         long freeBytes();
 
+        /** The part of the limit that is arriving. */
+        long arrivingBytes();
+
         /** Whether a message that comes in pieces could be given its memory now. */
         boolean canBegin(int costBytes, boolean oversized);
     }
@@ -58,6 +61,10 @@ public final class Room {
 
         private int askedBytes;
         private int backlogBytes;
+
+        /** The cost of the message in pieces that it has been granted and has not begun. */
+        private int largeBytes;
+
         private long grantedNanos;
         private long activePeriod = -1;
 
@@ -110,6 +117,7 @@ public final class Room {
         int spentBytes = position - claim.position;
         boolean promised = spentBytes >= 0 && spentBytes <= claim.roomBytes && claim != oversized;
         claim.position = position;
+        claim.largeBytes = 0;
         claim.neededBytes = promised ? Math.max(0, claim.neededBytes - spentBytes) : 0;
         setRoom(claim, promised ? claim.roomBytes - spentBytes : 0);
         noteActive(claim, nowNanos);
@@ -138,7 +146,7 @@ public final class Room {
         }
         while (!line.isEmpty()) {
             Claim next = firstOf(line);
-            if (next.askedBytes > LinkWindow.MIN_PIECE_BYTES && !socket.canBegin(next.askedBytes, false)) {
+            if (next.askedBytes > LinkWindow.MIN_PIECE_BYTES && !canBeginLarge(next, nowNanos)) {
                 largeLine.add(next);
             } else if (!serveFromRoom(next, nowNanos)) {
                 return;
@@ -170,7 +178,7 @@ public final class Room {
 
     private boolean serveLarge(Claim claim, long nowNanos) {
         if (!isOversized(claim.askedBytes)) {
-            return socket.canBegin(claim.askedBytes, false) && serveFromRoom(claim, nowNanos);
+            return canBeginLarge(claim, nowNanos) && serveFromRoom(claim, nowNanos);
         } else if (oversized != null || !socket.canBegin(claim.askedBytes, true)) {
             return false;
         }
@@ -182,6 +190,15 @@ public final class Room {
         return true;
     }
 
+    /** Messages in pieces may be slow to arrive, so none is let in while they have half of the room. */
+    private boolean canBeginLarge(Claim claim, long nowNanos) {
+        long takenBytes = socket.arrivingBytes();
+        for (Claim holder : holders) {
+            takenBytes += isStale(holder, nowNanos) ? 0 : holder.largeBytes;
+        }
+        return takenBytes < socket.limitBytes() / 2 && socket.canBegin(claim.askedBytes, false);
+    }
+
     private boolean serveFromRoom(Claim claim, long nowNanos) {
         noteActive(claim, nowNanos);
         int wantedBytes = Math.max(claim.askedBytes, shareBytes());
@@ -190,6 +207,7 @@ public final class Room {
             return false;
         }
         claim.neededBytes = Math.min(bytes, claim.backlogBytes);
+        claim.largeBytes = claim.askedBytes > LinkWindow.MIN_PIECE_BYTES ? claim.askedBytes : 0;
         grant(claim, bytes, nowNanos);
         return true;
     }

@@ -68,7 +68,7 @@ class BudgetPropertiesTest {
     }
 
     @Property(seed = SEED, tries = 100)
-    void noCrowdTakesTheSixteenthThatIsKeptForBacklogsThatDrain(
+    void noCrowdTakesThePartThatIsKeptForBacklogsThatDrain(
             @ForAll @IntRange(max = 10_000) int crowd, @ForAll @IntRange(min = 8, max = 22) int bits) {
         Budget budget = new Budget(LIMIT_BYTES);
         IntStream.range(0, crowd).forEach(i -> fill(budget.newAccount(), 1 << bits));
@@ -76,7 +76,24 @@ class BudgetPropertiesTest {
 
         healthy.assure(LIMIT_BYTES / 16);
 
-        assertThat(healthy.fits(LIMIT_BYTES / 16)).isTrue();
+        assertThat(healthy.fits(LIMIT_BYTES / 64 * 3)).isTrue();
+    }
+
+    /** A destination may stop just after it has answered. */
+    @Property(seed = SEED, tries = 100)
+    void noCrowdOfLargeAssuredBacklogsStopsASmallDatagram(
+            @ForAll @IntRange(max = 10_000) int crowd, @ForAll @IntRange(min = 12, max = 22) int bits) {
+        Budget budget = new Budget(LIMIT_BYTES);
+        for (int i = 0; i < crowd; i++) {
+            Budget.Account stopped = budget.newAccount();
+            stopped.assure(LIMIT_BYTES);
+            fill(stopped, 1 << bits);
+        }
+        Budget.Account healthy = budget.newAccount();
+
+        healthy.assure(Budget.SMALL_FIRST_BYTES);
+
+        assertThat(healthy.fits(Budget.SMALL_FIRST_BYTES)).isTrue();
     }
 
     @Property(seed = SEED, tries = 100)
@@ -117,7 +134,7 @@ class BudgetPropertiesTest {
         Budget.Account last = budget.newAccount();
         assertThat(last.headroomBytes()).isZero();
         last.assure(LIMIT_BYTES);
-        assertThat(fill(last, 1024)).as("four fifths of the last sixteenth").isBetween(408L * 1024, 410L * 1024);
+        assertThat(fill(last, 1024)).as("four fifths of three sixty-fourths").isBetween(306L * 1024, 308L * 1024);
     }
 
     private static long fill(Budget.Account account, int chunkBytes) {

@@ -191,6 +191,11 @@ class RoomPropertiesTest {
         }
 
         @Override
+        public long arrivingBytes() {
+            return 0;
+        }
+
+        @Override
         public long freeBytes() {
             return limitBytes - heldBytes;
         }

@@ -1,6 +1,5 @@
 package io.rds4j.transport.internal.core;
 
-import io.rds4j.cong.internal.Allowance;
 import io.rds4j.cong.internal.Budget;
 import io.rds4j.cong.internal.Room;
 import io.rds4j.transport.internal.queue.SendQueue;
@@ -12,8 +11,6 @@ import io.rds4j.transport.internal.queue.Waiters;
  * node's memory is for backlogs that are sure to drain, so a starved flow first has its destination show that it will.
  */
 final class Admission {
-    /** Covers what may be sent without asking. */
-    private static final int UNASKED_CHUNK_BYTES = 2 * Allowance.UNASKED_BYTES;
 
     private final Flow flow;
     private final SendQueue backlog;
@@ -55,7 +52,7 @@ final class Admission {
         return due;
     }
 
-    /** The destination has acknowledged, or granted room. */
+    /** The destination has acknowledged, or has granted room or taken it back. */
     void onAnswered() {
         if (contending) {
             contending = isStarved() || flow.engine.sendBudget().isTight();
@@ -120,9 +117,11 @@ final class Admission {
         return true;
     }
 
-    /** A peer of wire version 1 promises nothing, so it is trusted with one message more than it is taking. */
+    /** A peer of wire version 1 promises nothing, so it is trusted with one message more while half the reserve is left. */
     private long assuredBytes() {
-        long roomBytes = flow.sendsPieces() ? cursor.roomBytes() : backlog.starvedBytes();
-        return flow.isPortPaused() ? 0 : cursor.unacknowledgedBytes() + roomBytes + UNASKED_CHUNK_BYTES;
+        long roomBytes = flow.sendsPieces()
+                ? cursor.roomBytes()
+                : flow.engine.sendBudget().hasHalfItsReserve() ? backlog.starvedBytes() : 0;
+        return flow.isPaused() ? 0 : cursor.unacknowledgedBytes() + roomBytes;
     }
 }

@@ -308,6 +308,10 @@ public final class Flow extends Follower {
         proceed();
     }
 
+    void onRoomChanged() {
+        admission.onAnswered();
+    }
+
     void onLinkDown() {
         creditLink();
         cursor.forgetRoom();

@@ -189,6 +189,8 @@ final class FlowCursor {
                 paid = allowance.trySpend(current.length(), unacknowledgedBytes, true);
             }
             flow.onGranted();
+        } else {
+            flow.onRoomChanged();
         }
     }
 

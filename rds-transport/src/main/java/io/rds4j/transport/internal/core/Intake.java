@@ -130,6 +130,11 @@ public final class Intake implements Room.Socket {
     }
 
     @Override
+    public long arrivingBytes() {
+        return arriving.countedBytes();
+    }
+
+    @Override
     public boolean canBegin(int costBytes, boolean oversized) {
         if (isHoldingBack() || (oversized && (arriving.oversizedBytes() > 0 || queue.unreadBytes() > limitBytes))) {
             return false;
@@ -264,12 +269,13 @@ public final class Intake implements Room.Socket {
             return;
         }
         arriving.moveSlowAside();
-        if (!pausedPeers.isEmpty() && isBelowHalf() && admits(refusedBytes, true) && hasMemory(refusedBytes)) {
+        boolean full = !isBelowHalf();
+        if (!pausedPeers.isEmpty() && !full && admits(refusedBytes, true) && hasMemory(refusedBytes)) {
             resume();
         }
         room.serve(timers.nowNanos());
         boolean waited = isWaitedFor() && !shutDown;
-        boolean full = !isBelowHalf();
+
         queue.reportDrainBelow(waited && full ? halfBytes() : 0);
         noteCongested(!pausedPeers.isEmpty() || (waited && full));
         if (waited && full && isBelowHalf()) {

@@ -52,6 +52,11 @@ public final class SocketState {
     }
 
     public void bind(SocketAddress address) throws SocketException {
+        node.transport().dialect().checkBindable();
+        bindChecked(address);
+    }
+
+    private void bindChecked(SocketAddress address) throws SocketException {
         node.inEngine(() -> {
             checkOpen();
             if (bound != null) {
@@ -394,9 +399,10 @@ public final class SocketState {
     }
 
     private BoundSocket bindAnyPort() throws SocketException {
+        node.transport().dialect().checkBindable();
         return node.inEngine(() -> {
             if (bound == null) {
-                bind(new InetSocketAddress(0));
+                bindChecked(new InetSocketAddress(0));
             }
             return requireNonNull(bound);
         });

@@ -48,7 +48,9 @@ class BufferPoolTest {
                 .filter(Objects::nonNull)
                 .toList();
 
-        assertThat(chunks.size() * 256L).isEqualTo(budget.usedBytes()).isEqualTo(MIB);
+        assertThat(chunks.size() * 256L)
+                .isEqualTo(budget.usedBytes())
+                .isEqualTo(MIB / 16 * 15); // The rest is for assured accounts.
         chunks.parallelStream().forEach(Chunk::release);
         assertThat(budget.usedBytes()).isZero();
     }

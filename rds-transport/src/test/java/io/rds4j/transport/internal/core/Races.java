@@ -42,8 +42,8 @@ public final class Races {
         List<List<Actor>> threads = List.of(
                 List.of(new Actor(scenario.getMethod("engineThread"), List.of())),
                 List.of(new Actor(scenario.getMethod("userThread"), List.of())));
-        ManagedStrategyGuarantee offHeap = ManagedStrategyGuaranteeKt.forClasses(
-                        (String name) -> name.startsWith("org.agrona.") || name.endsWith(".BufferPool"))
+        ManagedStrategyGuarantee offHeap = ManagedStrategyGuaranteeKt.forClasses((String name) ->
+                        name.startsWith("org.agrona.") || name.endsWith(".BufferPool") || name.endsWith(".SafeBuffer"))
                 .allMethods()
                 .ignore();
         new ModelCheckingOptions()

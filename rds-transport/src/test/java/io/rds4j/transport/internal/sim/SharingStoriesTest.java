@@ -183,10 +183,10 @@ class SharingStoriesTest {
                 clock.after(300 * MILLIS, () -> slow.pause(100 * SECONDS));
             }
         }
-        clock.runFor(2 * SECONDS); // Each may hold its room for a quarter of a second, before it steps aside.
+        clock.runFor(SECONDS);
 
-        assertThat(reader.node().heldBytes()).as("their datagrams have begun").isGreaterThanOrEqualTo(4L * MIB);
         assertThat(countReadWithin(stream, SECONDS / 2)).isGreaterThan(alone * 9 / 10);
+        assertThat(reader.node().heldBytes()).as("their datagrams have begun").isGreaterThanOrEqualTo(4L * MIB);
     }
 
     @ParameterizedTest

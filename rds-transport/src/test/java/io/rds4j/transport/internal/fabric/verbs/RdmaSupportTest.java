@@ -20,8 +20,8 @@ class RdmaSupportTest {
                 .jvmFlags("-verbose:class", "-Djava.library.path=" + Lab.root())
                 .start()) {
             assertThat(child.awaitLine("missing: "))
-                    .contains("libdisni.so", "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED")
-                    .doesNotContain("jar");
+                    .contains("libdisni.so", "rds-rdma-native", "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED")
+                    .doesNotContain("the jar");
             assertThat(child.awaitExit()).isZero();
             assertThat(child.output())
                     .contains(VerbsFabric.class.getName())
