@@ -102,7 +102,9 @@ class SlowReaderTest {
         }
 
         List<Long> atTheHeight = Commands.run(reader, "measure");
-        assertThat(atTheHeight.get(0)).as("queued").isBetween(4 * MIB, 8 * MIB + 64 * 1024);
+        assertThat(atTheHeight.get(0))
+                .as("queued: the limit, less a message that got no room")
+                .isBetween(4 * MIB - 64 * 1024, 8 * MIB + 64 * 1024);
         assertThat(atTheHeight.get(1)).as("send buffers").isBetween(deadDestinations * MIB / 2, 16 * MIB);
         assertThat(atTheHeight.get(2)).as("live heap").isLessThan(16 * MIB);
         int total = flooders.stream().mapToInt(flooder -> flooder.accepted).sum();
