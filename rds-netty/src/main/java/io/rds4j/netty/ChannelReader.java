@@ -1,6 +1,7 @@
 package io.rds4j.netty;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.MaxMessagesRecvByteBufAllocator;
@@ -9,6 +10,7 @@ import io.rds4j.Datagram;
 import io.rds4j.DatagramHandler;
 import io.rds4j.RdsSocket;
 import java.io.IOException;
+import java.net.PortUnreachableException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -111,7 +113,8 @@ final class ChannelReader {
         try {
             poll(autoRead ? datagramsPerRead(config) : 1);
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
-            readable = true;
+            // Otherwise the input has ended, and every further poll would say so again.
+            readable = socket.isClosed() || e instanceof PortUnreachableException || !(e instanceof IOException);
             failure = e;
         }
         ChannelPipeline pipeline = channel.pipeline();
@@ -139,7 +142,12 @@ final class ChannelReader {
     /** The buffer has the datagram's own size, so the allocator's guess cuts nothing. */
     private void copyToBatch(Datagram datagram) {
         ByteBuffer payload = datagram.payload();
-        ByteBuf content = channel.alloc().ioBuffer(payload.remaining()).writeBytes(payload);
+        ByteBuf content;
+        try {
+            content = channel.alloc().ioBuffer(payload.remaining()).writeBytes(payload);
+        } catch (OutOfMemoryError allocatorIsShort) {
+            content = Unpooled.copiedBuffer(payload); // The datagram has left the socket, and would be lost.
+        }
         batch.add(new DatagramPacket(content, channel.localAddress(), datagram.source()));
     }
 

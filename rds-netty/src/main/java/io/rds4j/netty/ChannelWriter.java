@@ -219,8 +219,9 @@ final class ChannelWriter {
             }
         }
 
+        /** Only those that wait now, since their listeners may write again. */
         void failAll(IOException cause) {
-            while (!writes.isEmpty()) {
+            for (int left = writes.size(); left > 0 && !writes.isEmpty(); left--) {
                 removeFirst().tryFailure(cause);
             }
         }

@@ -9,10 +9,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.netty.bootstrap.Bootstrap;
+import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -166,6 +168,72 @@ class RdsDatagramChannelTest {
             assertThat(report.reason()).isEqualTo(Undelivered.Reason.TIMED_OUT);
         });
         assertThat(sender.isActive()).isTrue();
+    }
+
+    @Test
+    void listenersThatRetryTheirFailedWritesDoNotHangTheLoop() throws Exception {
+        DatagramChannel sender = open(node(RdsDatagramChannelTest::impatient), atSender);
+        InetSocketAddress absent = Ports.freeAddress();
+        AtomicInteger retries = new AtomicInteger();
+        ChannelFutureListener retry = new ChannelFutureListener() {
+            @Override
+            public void operationComplete(ChannelFuture write) {
+                if (write.cause() instanceof UndeliveredException) {
+                    retries.incrementAndGet();
+                    var unused = sender.writeAndFlush(packet(number(0), absent)).addListener(this);
+                }
+            }
+        };
+
+        writeNumbers(sender, absent, 100).forEach(write -> write.addListener(retry));
+
+        Await.until("writes are retried", () -> retries.get() > 1);
+        assertThat(sender.eventLoop().submit(() -> {}).await(Await.DEADLINE.toMillis()))
+                .isTrue();
+    }
+
+    @Test
+    void aDatagramSurvivesAnAllocatorThatIsOutOfMemory() throws Exception {
+        Events events = new Events();
+        AtomicInteger refusals = new AtomicInteger();
+        DatagramChannel receiver = bind(bootstrap().handler(events));
+        receiver.config().setAllocator(new AbstractByteBufAllocator() {
+            @Override
+            protected ByteBuf newHeapBuffer(int capacity, int maxCapacity) {
+                return newDirectBuffer(capacity, maxCapacity);
+            }
+
+            @Override
+            protected ByteBuf newDirectBuffer(int capacity, int maxCapacity) {
+                refusals.incrementAndGet();
+                throw new OutOfMemoryError("a test");
+            }
+
+            @Override
+            public boolean isDirectBufferPooled() {
+                return false;
+            }
+        });
+
+        open(node(), atSender)
+                .writeAndFlush(packet("kept", receiver.localAddress()))
+                .sync();
+
+        assertThat(next(events.reads)).isEqualTo("kept");
+        assertThat(refusals).hasValue(1);
+    }
+
+    @Test
+    void theEndOfTheInputIsToldOnce() throws Exception {
+        RdsSocket socket = node().bind(ANY_LOOPBACK_PORT);
+        DatagramChannel channel = open(socket, atSender);
+        assertThat(next(atSender.others)).isEqualTo("active");
+
+        socket.shutdownInput();
+
+        assertThat(next(atSender.others)).isInstanceOf(SocketException.class);
+        channel.eventLoop().submit(() -> {}).sync();
+        assertThat(atSender.others).isEmpty();
     }
 
     @Test
