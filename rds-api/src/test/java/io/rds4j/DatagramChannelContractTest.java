@@ -170,6 +170,9 @@ class DatagramChannelContractTest {
         assertThat(packet.getLength()).isEqualTo(4);
         assertThat(packet.getData()).containsExactly(0, 0, 's', 'e', 'e', 'n', 0, 0, 0, 0);
         assertThat(packet.getSocketAddress()).isEqualTo(peer.getLocalAddress());
+        send(peer, "a longer", channel);
+        channel.socket().receive(packet);
+        assertThat(packet.getLength()).as("the packet has kept its capacity").isEqualTo(8);
     }
 
     @Test

@@ -80,6 +80,21 @@ class RdsSelectorProviderTest {
     }
 
     @Test
+    void roomAtOneDestinationIsToldThoughAnotherHasFilledUpSince() throws IOException {
+        DatagramChannel second = CHANNELS.bound(PROVIDER).setOption(SO_RCVBUF, LEAST_BUFFER_BYTES);
+        sender.register(selector, OP_WRITE);
+        for (int left = fillUntilQuiet(slow.getLocalAddress()); left > 0; left--) {
+            slow.receive(datagram.clear());
+        }
+
+        while (sender.send(datagram.clear(), second.getLocalAddress()) > 0 || !isPaused(second.getLocalAddress())) {
+            Thread.onSpinWait();
+        }
+
+        assertThat(selector.select(PATIENCE_MILLIS)).isOne();
+    }
+
+    @Test
     void aProgramThatDropsWhatWasRefusedCanWaitToWriteAgain() throws IOException {
         SelectionKey key = sender.register(selector, OP_WRITE);
         fillUntilQuiet(slow.getLocalAddress());

@@ -233,7 +233,7 @@ public final class RdsChannel extends DatagramChannel {
             }
             bindIfUnbound();
             socket.connect(address);
-            arrivals.discardHeld();
+
         } finally {
             readLock.unlock();
         }
@@ -244,7 +244,7 @@ public final class RdsChannel extends DatagramChannel {
         try {
             checkBlocking();
             bindIfUnbound();
-            waits.receive(() -> arrivals.await(packet), timeoutMillis);
+            waits.receive(() -> socket.receive(packet), timeoutMillis);
         } finally {
             readLock.unlock();
         }

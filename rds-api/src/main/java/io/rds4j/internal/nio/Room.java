@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +20,11 @@ final class Room {
     private final Runnable signal;
     private final Map<SocketAddress, CompletableFuture<Void>> full = new ConcurrentHashMap<>();
 
-    /** The destination that last took a datagram or got room, unless it has refused one since or a selector was told. */
+    /** The destination that last took a datagram, unless it has refused one since or a selector was told. */
     private final AtomicReference<@Nullable SocketAddress> promising = new AtomicReference<>();
+
+    /** Whether a full destination has got room since a selector was last told. */
+    private final AtomicBoolean gotRoom = new AtomicBoolean();
 
     Room(RdsSocket socket, Runnable signal) {
         this.socket = socket;
@@ -42,8 +46,8 @@ final class Room {
             CompletableFuture<Void> room = socket.whenWritable(to, data.remaining());
             full.put(to, room);
             var unused = room.whenComplete((ready, failure) -> {
+                gotRoom.set(true);
                 full.remove(to, room);
-                promising.set(to);
                 signal.run();
             });
         }
@@ -51,7 +55,8 @@ final class Room {
     }
 
     boolean isWorthTrying() {
-        return full.isEmpty() || promising.getAndSet(null) != null;
+        boolean hadSign = gotRoom.getAndSet(false);
+        return full.isEmpty() || promising.getAndSet(null) != null || hadSign;
     }
 
     /** A program that stops waiting to write has dropped what was refused, and its next wait is for something else. */

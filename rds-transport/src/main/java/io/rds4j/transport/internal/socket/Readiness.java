@@ -70,6 +70,9 @@ final class Readiness implements Awaited {
     void armListener() {
         if (listener == null) {
             return;
+        } else if (!armed.get() && isReady()) {
+            tellListener();
+            return;
         }
         runner.beginUnattendedWait();
         if (!armed.compareAndSet(false, true)) {
