@@ -49,7 +49,7 @@ public final class RdsExchange implements AutoCloseable {
      *
      * <p>It fails at once if no socket is bound at the address, the peer dies, or its handler throws. So it does if the
      * peer runs release 0.1.0, or the transport is one of Linux's. A request that times out or is cancelled while it waits
-     * to leave is withdrawn.
+     * to leave is withdrawn, unless it has at most 16 KiB and the peer had answered within the 10 ms before it.
      *
      * @param to an address, an unresolved host name, or a sender
      * @throws IllegalArgumentException if the timeout is not positive

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rds4j.fixtures.Await;
 import io.rds4j.fixtures.Ports;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
@@ -87,6 +88,19 @@ class RdsExchangeTest {
         for (Future<?> thread : threads) {
             thread.get();
         }
+    }
+
+    @Test
+    void aClosedExchangeIsCollectedWhileItsNodeLives() throws IOException {
+        RdsNode node = nodes.node();
+        WeakReference<RequestHandler> handler = serveAndClose(node);
+
+        Await.until("its handler is collected", () -> {
+            System.gc();
+            return handler.refersTo(null);
+        });
+
+        assertThat(node.bind(address).isBound()).as("the node lives").isTrue();
     }
 
     @Test
@@ -471,5 +485,13 @@ class RdsExchangeTest {
 
     private static String text(ByteBuffer bytes) {
         return UTF_8.decode(bytes.duplicate()).toString();
+    }
+
+    private WeakReference<RequestHandler> serveAndClose(RdsNode node) throws IOException {
+        RequestHandler handler = gated::answer;
+        try (RdsExchange exchange = RdsExchange.over(node.bind(address))) {
+            exchange.onRequest(pool, handler);
+        }
+        return new WeakReference<>(handler);
     }
 }

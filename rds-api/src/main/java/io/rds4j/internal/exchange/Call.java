@@ -3,6 +3,7 @@ package io.rds4j.internal.exchange;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.RequestFailedException;
+import io.rds4j.transport.internal.socket.Node;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -37,7 +38,7 @@ final class Call extends CompletableFuture<ByteBuffer> {
     /** From when it is handed to the socket, until that is known to have come to nothing. */
     volatile boolean mayArrive;
 
-    /** Whether a thread has waited for it. */
+    /** Whether a platform thread has waited for it. */
     volatile boolean awaited;
 
     Call(Requester requester, Receiver receiver, long id, ByteBuffer data, SocketAddress to, long deadlineNanos) {
@@ -116,7 +117,8 @@ final class Call extends CompletableFuture<ByteBuffer> {
 
     private void beforeWaiting(long patienceNanos) {
         if (!isDone() && patienceNanos > 0) {
-            awaited = true;
+            awaited = !Node.isCallerVirtual(); // One that had the turn could lose its carrier.
+
             receiver.receiveFor(this, Math.min(patienceNanos, deadlineNanos - System.nanoTime()));
         }
     }

@@ -96,6 +96,7 @@ final class Receiver {
             throw new IllegalStateException("This thread receives the exchange's replies, so it cannot wait for one:"
                     + " give the handler or the callback an executor with threads of its own");
         } else if (wanted
+                || !call.awaited
                 || patienceNanos < TimeUnit.MILLISECONDS.toNanos(TICK_MILLIS)
                 || Thread.currentThread().isInterrupted()
                 || !turnTaken.compareAndSet(false, true)) {

@@ -23,6 +23,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +38,8 @@ final class Requester {
 
     /** Deadlines that lie closer together than this are met in one pass over the calls. */
     private static final long SWEEP_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
+
+    private static final long SHORTAGE_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
     /** How long the node has to find out by itself which datagrams a lost callee did not get. */
     private static final long VERDICT_MILLIS = 1000;
@@ -65,18 +68,14 @@ final class Requester {
         long nowNanos = System.nanoTime();
         Call call = new Call(this, receiver, nextId.getAndIncrement(), data, to, nowNanos + timeoutNanos);
         String refusal;
-        Callee stranger = null;
+
         boolean ready = false;
         boolean lively = false;
         synchronized (this) {
+            sweepBy(call.deadlineNanos); // First, since it may have to start a thread.
             refusal = quota.tryTake(to, call.length);
             if (refusal == null) {
-                Callee callee = callees.get(to);
-                if (callee == null) {
-                    stranger = new Callee(to, nextId.getAndIncrement());
-                    callee = stranger;
-                    callees.put(to, callee);
-                }
+                Callee callee = callees.computeIfAbsent(to, this::meet);
                 enter(call, callee);
                 ready = callee.ready;
                 lively = nowNanos - callee.answeredNanos < LIVELY_NANOS;
@@ -86,8 +85,6 @@ final class Requester {
             call.fail(refusal, false);
         } else if (ready) {
             send(call, lively);
-        } else if (stranger != null) {
-            startWatching(stranger);
         }
         return call;
     }
@@ -139,9 +136,11 @@ final class Requester {
             callee.sender = welcome.sender();
             callee.answeredNanos = System.nanoTime() - LIVELY_NANOS;
         }
-        for (Call call; (call = nextHeld(callee)) != null; ) {
-            send(call, false);
-        }
+        persist(() -> {
+            for (Call call; (call = nextHeld(callee)) != null; ) {
+                send(call, false);
+            }
+        });
     }
 
     void onUndelivered(long id, boolean mayHaveArrived, String detail) {
@@ -171,6 +170,13 @@ final class Requester {
         open.forEach(call -> fail(call, why));
     }
 
+    /** The timer's thread does the rest, whatever becomes of the caller's stack. */
+    private Callee meet(SocketAddress address) {
+        Callee stranger = new Callee(address, nextId.getAndIncrement());
+        timer.execute(() -> persist(() -> startWatching(stranger)));
+        return stranger;
+    }
+
     private void enter(Call call, Callee callee) {
         call.callee = callee;
         callee.calls++;
@@ -181,7 +187,6 @@ final class Requester {
         if (!callee.ready || calls.size() > 1) {
             receiver.wake();
         }
-        sweepBy(call.deadlineNanos);
     }
 
     private synchronized @Nullable Call nextHeld(Callee callee) {
@@ -241,14 +246,14 @@ final class Requester {
 
     private void fail(Call call, String why) {
         if (take(call)) {
-            call.fail(why, call.withdraw());
+            persist(() -> call.fail(why, call.withdraw()));
         }
     }
 
     private void startWatching(Callee callee) {
         Watch watch;
         try {
-            watch = socket.watch(callee.address, event -> onEvent(callee, event));
+            watch = socket.watch(callee.address, event -> persist(() -> onEvent(callee, event)));
         } catch (RuntimeException unusable) {
             retire(callee);
             failCallsTo(callee, "the peer cannot be watched, which an exchange needs: " + unusable.getMessage());
@@ -372,7 +377,7 @@ final class Requester {
             }
             long delayNanos = Math.min(nanos - System.nanoTime(), IDLE_NANOS);
             sweepNanos = System.nanoTime() + delayNanos;
-            sweep = timer.schedule(this::sweep, delayNanos, TimeUnit.NANOSECONDS);
+            sweep = timer.schedule(() -> persist(this::sweep), delayNanos, TimeUnit.NANOSECONDS);
         }
     }
 
@@ -414,5 +419,17 @@ final class Requester {
         return callee.node == null
                 ? "it timed out before the peer could be reached"
                 : "it timed out before the socket there had answered as an RdsExchange";
+    }
+
+    /** Sits out a full heap, for a step that calls depend on and that nobody else would repeat. */
+    private static void persist(Runnable step) {
+        while (true) {
+            try {
+                step.run();
+                return;
+            } catch (OutOfMemoryError shortage) {
+                LockSupport.parkNanos(SHORTAGE_RETRY_NANOS);
+            }
+        }
     }
 }
