@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * at either end only rules this fabric out for this link, and its message is what users read as the reason.
  */
 public interface Fabric {
-    FabricId id();
 
     /** Throws if TCP is likely to serve {@code peer} better for now. It is asked only where both ends allow TCP. */
     default void checkBetterThanTcp(InetAddress peer) throws IOException {}

@@ -154,7 +154,7 @@ final class Transfers {
             while (roomLeft && !closed && !line.isEmpty()) {
                 roomLeft = serve(line.iterator().next());
             }
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | RuntimeException | OutOfMemoryError failure) {
             if (failure instanceof RuntimeException bug) {
                 engine.host().onInternalError(bug);
             }

@@ -58,7 +58,9 @@ public final class RingLink implements Link, QueuePair.Completions {
         this.timers = timers;
         this.counters = counters;
         this.credits = credits;
-        int slots = Math.min(MAX_SEND_SLOTS, Integer.highestOneBit(queuePair.depth()));
+        // A lone ack needs no slot but a credit, so a full ring must leave some.
+        int usable = queuePair.hasAckRequest() ? queuePair.depth() / 2 : queuePair.depth();
+        int slots = Math.min(MAX_SEND_SLOTS, Integer.highestOneBit(usable));
         sendRing = new SendRing(slots, startPosition, counters);
         receiveRing = new ReceiveRing(queuePair, credits, counters);
         ackTimer = timers.newTimer(this::remindOfAck);

@@ -5,6 +5,7 @@ import static io.rds4j.transport.internal.ring.ModelQueuePair.check;
 import io.rds4j.transport.internal.core.Timers;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** Two ends on virtual time. Nothing happens between them unless a test makes it happen. */
 final class ModelPair {
@@ -17,8 +18,12 @@ final class ModelPair {
     final ModelEnd right;
 
     ModelPair(int depth, int frameBytes, long startPosition) {
-        left = new ModelEnd(new ModelQueuePair(depth, frameBytes), timers, startPosition);
-        right = new ModelEnd(new ModelQueuePair(depth, frameBytes), timers, startPosition);
+        this(() -> new ModelQueuePair(depth, frameBytes), startPosition);
+    }
+
+    ModelPair(Supplier<ModelQueuePair> queuePairs, long startPosition) {
+        left = new ModelEnd(queuePairs.get(), timers, startPosition);
+        right = new ModelEnd(queuePairs.get(), timers, startPosition);
         left.queuePair.connectTo(right.queuePair);
     }
 

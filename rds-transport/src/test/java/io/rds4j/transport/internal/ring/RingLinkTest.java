@@ -63,8 +63,15 @@ class RingLinkTest {
 
     @Test
     void anAckLeavesThroughItsOwnRequestWhileTheRingIsFull() throws IOException {
-        connect(256);
-        left.queuePair.hasAckRequest = true;
+        pair = new ModelPair(
+                () -> {
+                    ModelQueuePair likeAnAdapter = new ModelQueuePair(64, FRAME_BYTES);
+                    likeAnAdapter.hasAckRequest = true;
+                    return likeAnAdapter;
+                },
+                0);
+        left = pair.left;
+        right = pair.right;
         left.send(100 * FRAME_BYTES);
         left.transmit();
         right.send(1, Header.ACK_REQUIRED);

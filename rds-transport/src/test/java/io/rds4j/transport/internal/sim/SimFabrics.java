@@ -62,11 +62,6 @@ final class SimFabrics implements Fabrics {
         }
 
         @Override
-        public FabricId id() {
-            return id;
-        }
-
-        @Override
         public Setup offer(Carrier carrier) throws IOException {
             failNowAndThen("to offer");
             return new SlowSetup(carrier, true);

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.Fabric;
-import io.rds4j.transport.internal.fabric.FabricId;
 import io.rds4j.transport.internal.fabric.Stream;
 import io.rds4j.transport.internal.fabric.SystemRandom;
 import io.rds4j.transport.internal.ring.QueuePair;
@@ -58,11 +57,6 @@ public final class ShmFabric implements Fabric {
      */
     public static void check(Path directory) throws IOException {
         new LinkDirectory(directory).probe();
-    }
-
-    @Override
-    public FabricId id() {
-        return FabricId.SHARED_MEMORY;
     }
 
     @Override

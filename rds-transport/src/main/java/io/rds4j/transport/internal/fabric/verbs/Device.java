@@ -105,7 +105,7 @@ final class Device {
         CompletableFuture<Registration> result = new CompletableFuture<>();
         runBySize(length, () -> {
             try {
-                result.complete(register(memory, offset, length, access));
+                result.complete(registerRegion(memory, offset, length, access));
             } catch (IOException | RuntimeException | OutOfMemoryError failure) {
                 result.completeExceptionally(failure);
             }
@@ -159,6 +159,7 @@ final class Device {
 
     void onClosed(Registration registration) {
         registrations.remove(registration);
+        verbs.lockedMemory.giveBack(registration.budgetedBytes);
     }
 
     void close() {
@@ -174,6 +175,19 @@ final class Device {
             verbs.worker.execute(job);
         } else {
             job.run();
+        }
+    }
+
+    private Registration registerRegion(ByteBuffer memory, int offset, int length, int access) throws IOException {
+        int pinnedBytes = (access & Registration.ON_DEMAND) == 0 ? length : 0;
+        verbs.lockedMemory.take(pinnedBytes);
+        try {
+            Registration registration = register(memory, offset, length, access);
+            registration.budgetedBytes = pinnedBytes;
+            return registration;
+        } catch (IOException | RuntimeException | OutOfMemoryError failure) {
+            verbs.lockedMemory.giveBack(pinnedBytes);
+            throw failure;
         }
     }
 

@@ -15,6 +15,9 @@ final class Registration {
     static final int BINDS_WINDOWS = 16;
     static final int ON_DEMAND = 64;
 
+    /** What it has taken of the node's {@link LockedMemory}. */
+    volatile int budgetedBytes;
+
     private final Device device;
     private final IbvMr region;
     private final long base;

@@ -25,6 +25,7 @@ public final class Verbs {
     final FailedPaths failedPaths = new FailedPaths();
 
     final PathOptions options;
+    final LockedMemory lockedMemory;
     final Worker worker = new Worker();
 
     private final long maxLinks;
@@ -39,7 +40,8 @@ public final class Verbs {
 
     private record Shortage(String reason, long atNanos) {}
 
-    private Verbs(PathOptions options, long maxLinks) throws IOException {
+    private Verbs(PathOptions options, long lockedBytes, long maxLinks) throws IOException {
+        lockedMemory = new LockedMemory(RdmaSupport.lockedMemoryLimitBytes() - lockedBytes);
         this.options = options;
         this.maxLinks = maxLinks;
         try {
@@ -61,8 +63,8 @@ public final class Verbs {
         try {
             NativeLibrary.load();
             CmId.load();
-            return new Verbs(options, maxLinks);
-        } catch (LinkageError | RuntimeException failure) {
+            return new Verbs(options, lockedBytes, maxLinks);
+        } catch (LinkageError | RuntimeException | OutOfMemoryError failure) {
             throw new IOException("DiSNI or libdisni.so cannot be loaded: " + failure, failure);
         }
     }

@@ -3,7 +3,6 @@ package io.rds4j.transport.internal.fabric.verbs;
 import io.rds4j.transport.internal.fabric.Carrier;
 import io.rds4j.transport.internal.fabric.DirectMemory;
 import io.rds4j.transport.internal.fabric.Fabric;
-import io.rds4j.transport.internal.fabric.FabricId;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.SocketException;
@@ -28,6 +27,8 @@ public final class VerbsFabric implements Fabric {
     private final long connectNanos;
     private final PathOptions options;
     private @Nullable Verbs verbs;
+    private @Nullable IOException loadFailure;
+    private long loadFailureNanos;
     private boolean closed;
 
     /**
@@ -55,11 +56,6 @@ public final class VerbsFabric implements Fabric {
             failure.initCause(missing);
             throw failure;
         }
-    }
-
-    @Override
-    public FabricId id() {
-        return FabricId.RDMA;
     }
 
     /** Throws if a link to {@code peer} has lately connected and then carried no data. */
@@ -92,11 +88,21 @@ public final class VerbsFabric implements Fabric {
         }
     }
 
+    /** Remembers a failure to load for a while, or each link of a crowd would make the engine wait for the same search. */
     private Verbs openForLink() throws IOException {
         if (!RdmaSupport.hasDevice()) {
             throw new IOException(RdmaSupport.NO_DEVICE);
+        } else if (loadFailure != null && System.nanoTime() - loadFailureNanos < PAUSE_AFTER_SHORTAGE.toNanos()) {
+            throw loadFailure;
         }
-        Verbs ready = open();
+        Verbs ready;
+        try {
+            ready = open();
+        } catch (IOException failure) {
+            loadFailure = failure;
+            loadFailureNanos = System.nanoTime();
+            throw failure;
+        }
         ready.checkNoShortageWithin(PAUSE_AFTER_SHORTAGE);
         return ready;
     }

@@ -133,7 +133,6 @@ public final class VerbsQueuePair implements QueuePair {
         if (closed) {
             return;
         }
-        closed = true;
         Cleanup.quietly(() -> takeSendCompletions(null));
         boolean borrows = queues.frames.borrowsPayload() || !operations.isIdle();
         boolean drains = !borrows && failure == null && !queues.frames.isIdle();
@@ -164,6 +163,7 @@ public final class VerbsQueuePair implements QueuePair {
             queues.close();
             id.close();
         });
+        closed = true; // Last, since a close that ran out of heap is repeated.
     }
 
     /** Takes over the handshake's TCP connection, whose end shows that the peer's process has gone. */
