@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
@@ -22,6 +23,8 @@ import java.util.function.ToLongFunction;
  * which are up to a second old. Micrometer is an optional dependency, which only this class needs.
  */
 public final class RdsMetrics implements MeterBinder {
+    private static final String EXPIRY = "rds4j.certificate.expiry.seconds";
+
     private final Node node;
     private final NodeDescription description;
     private final Tags tags;
@@ -43,6 +46,7 @@ public final class RdsMetrics implements MeterBinder {
         // The registry refers to the node weakly, so no function may capture it.
         for (Counter counter : Counter.values()) {
             String name = "rds4j." + counter.label().replace('_', '.');
+            forgetEarlierNode(registry, name);
             FunctionCounter.builder(name, node, it -> (double) it.counters().get(counter))
                     .tags(tags)
                     .register(registry);
@@ -57,7 +61,8 @@ public final class RdsMetrics implements MeterBinder {
         gauge(registry, "connections.up", now -> countConnections(now, true));
         gauge(registry, "connections.down", now -> countConnections(now, false));
         if (description.certificateExpiry() != null) {
-            Gauge.builder("rds4j.certificate.expiry.seconds", description, RdsMetrics::expiryOf)
+            forgetEarlierNode(registry, EXPIRY);
+            Gauge.builder(EXPIRY, description, RdsMetrics::expiryOf)
                     .description("When the certificate that new links present ends, since 1970")
                     .tags(tags)
                     .register(registry);
@@ -66,9 +71,15 @@ public final class RdsMetrics implements MeterBinder {
     }
 
     private void gauge(MeterRegistry registry, String name, ToLongFunction<NodeSnapshot> value) {
+        forgetEarlierNode(registry, "rds4j." + name);
         Gauge.builder("rds4j." + name, node, it -> (double) value.applyAsLong(it.snapshot()))
                 .tags(tags)
                 .register(registry);
+    }
+
+    /** A closed node's totals stay until it has a successor. The registry would go on showing them. */
+    private void forgetEarlierNode(MeterRegistry registry, String name) {
+        registry.removeByPreFilterId(new Meter.Id(name, tags, null, null, Meter.Type.OTHER));
     }
 
     private static double expiryOf(NodeDescription description) {

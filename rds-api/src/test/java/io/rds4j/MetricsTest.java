@@ -141,6 +141,37 @@ class MetricsTest {
     }
 
     @Test
+    void whatACloseGivesUpIsCountedByReason() throws IOException {
+        RdsNode node = nodes.node(builder -> builder.linger(Duration.ZERO));
+        Scraper scraper = new Scraper();
+        new RdsMetrics(node).bindTo(scraper.registry());
+
+        try (RdsSocket socket = Nodes.bind(node)) {
+            Nodes.send(socket, Ports.freeAddress(), "lost");
+        }
+
+        Await.until(
+                "the loss",
+                () -> scraper.value("rds4j_destination_undelivered_total", "destination=other", "reason=closed") == 1);
+    }
+
+    @Test
+    void aNodeTakesOverTheMetersOfItsPredecessor() throws IOException {
+        MeterRegistry registry = new SimpleMeterRegistry();
+        RdsNode first = nodes.node();
+        new RdsMetrics(first, Tags.of("node", "one")).bindTo(registry);
+        first.close();
+
+        RdsNode second = nodes.node();
+        new RdsMetrics(second, Tags.of("node", "one")).bindTo(registry);
+        sendOneFrom(second);
+
+        assertThat(measure(registry, "rds4j.datagrams.sent", "one")).isEqualTo(1);
+        assertThat(measure(registry, "rds4j.sockets.open", "one")).isEqualTo(1);
+        assertThat(registry.find("rds4j.destinations.waiting").gauges()).hasSize(3);
+    }
+
+    @Test
     void prometheusShowsWhenItIsTheNodesBuffersThatHoldASenderUp() throws IOException {
         RdsNode node = nodes.node(
                 builder -> builder.transport(Transport.TCP).bufferBytes(1 << 20).linger(Duration.ZERO));

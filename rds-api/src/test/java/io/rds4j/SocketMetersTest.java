@@ -117,7 +117,7 @@ class SocketMetersTest {
     private static NodeSnapshot node(int port, List<FlowSnapshot> flows) {
         SocketSnapshot socket =
                 new SocketSnapshot(new InetSocketAddress("127.0.0.1", port), null, 0, 0, 0, 0, false, flows);
-        return new NodeSnapshot(new UUID(0, 0), "one", Map.of(), 0, 0, 0, List.of(socket), List.of());
+        return new NodeSnapshot(new UUID(0, 0), "one", Map.of(), Map.of(), 0, 0, 0, List.of(socket), List.of());
     }
 
     private static FlowSnapshot calm(int port) {

@@ -45,7 +45,7 @@ final class Rows<R extends Rows.Reading<R>> {
         others = new Row(ofOthers, nowNanos());
     }
 
-    void show(Map<Tags, R> readings) {
+    void show(Map<Tags, R> readings, R unlabelled) {
         long nowNanos = nowNanos();
         Map<Tags, R> unplaced = new LinkedHashMap<>(readings);
         for (Row row : List.copyOf(rows.values())) {
@@ -58,7 +58,7 @@ final class Rows<R extends Rows.Reading<R>> {
                 remove(row);
             }
         }
-        R rest = nothing;
+        R rest = unlabelled;
         List<Row> calm = calmRows(nowNanos);
         for (boolean troubled : List.of(true, false)) {
             for (Map.Entry<Tags, R> entry : unplaced.entrySet()) {

@@ -34,6 +34,9 @@ public final class SocketMeters implements Monitor.Subscriber {
     private volatile Map<Wait, Integer> waiting = Map.of();
     private Map<Tags, DestinationReading> previous = Map.of();
 
+    /** Only its losses matter: all that the meters have been given. */
+    private DestinationReading counted = DestinationReading.NOTHING;
+
     /** Every meter gets {@code tags}, beside its own. */
     public SocketMeters(MeterRegistry registry, Tags tags) {
         this.registry = registry;
@@ -51,7 +54,6 @@ public final class SocketMeters implements Monitor.Subscriber {
 
     @Override
     public void onSnapshot(NodeSnapshot node) {
-        // They are merged, since a socket that is closing may have the address of its successor.
         Map<Tags, SocketReading> bySocket = new LinkedHashMap<>();
         Map<Tags, DestinationReading> byDestination = new LinkedHashMap<>();
         Map<Wait, Integer> waits = new EnumMap<>(Wait.class);
@@ -74,8 +76,12 @@ public final class SocketMeters implements Monitor.Subscriber {
         });
         previous = withLosses;
         waiting = waits;
-        sockets.show(bySocket);
-        destinations.show(byDestination);
+        // The losses of a socket that has closed, or is closing, show only in the node's totals.
+        counted = withLosses.keySet().stream().map(byDestination::get).reduce(counted, DestinationReading::plus);
+        DestinationReading unlisted = new DestinationReading(0, 0, 0, 0, node.undelivered()).since(counted);
+        counted = counted.plus(unlisted);
+        sockets.show(bySocket, SocketReading.NOTHING);
+        destinations.show(byDestination, unlisted);
     }
 
     @Override

@@ -47,6 +47,7 @@ public final class Engine {
     private final Budget receiveBudget;
     private final Routes routes;
     private final Piece.Pool pieces = new Piece.Pool();
+    private final LossCounts undelivered = new LossCounts();
     private final Int2IntHashMap lastSocketIdByPort = new Int2IntHashMap(0);
 
     private final Timers.Timer trimTimer;
@@ -106,6 +107,11 @@ public final class Engine {
 
     public Counters counters() {
         return counters;
+    }
+
+    /** Of all its flows, also those that have ended. */
+    public LossCounts undelivered() {
+        return undelivered;
     }
 
     public Timers timers() {

@@ -140,9 +140,8 @@ public final class Flow extends Follower {
         return route == null ? 0 : route.connection().outbound.roundTripNanos();
     }
 
-    /** How many of its datagrams were given up for this cause. */
-    public long undelivered(Failure.Cause cause) {
-        return losses.count(cause);
+    public LossCounts undelivered() {
+        return losses.counts;
     }
 
     /** Reports the whole backlog and returns how many datagrams that was. Later sends start afresh. */

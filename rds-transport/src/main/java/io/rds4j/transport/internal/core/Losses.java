@@ -9,9 +9,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** Takes a flow's datagrams out of its backlog undelivered, and tells each one's fate to whoever must hear it, once. */
-@SuppressWarnings("EnumOrdinal") // Counting must not allocate.
 final class Losses {
-    private static final int CAUSES = Failure.Cause.values().length;
 
     /** Deadlines that lie closer together than this are met in one pass over the backlog. */
     private static final long EXPIRY_STEP_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
@@ -20,7 +18,7 @@ final class Losses {
     private final SendQueue backlog;
     private final FlowCursor cursor;
     private final DeliveryTracker fates;
-    private final long[] datagramsByCause = new long[CAUSES];
+    final LossCounts counts = new LossCounts();
     private long nextPassNanos;
 
     Losses(Flow flow, SendQueue backlog, FlowCursor cursor, DeliveryTracker fates) {
@@ -28,10 +26,6 @@ final class Losses {
         this.backlog = backlog;
         this.cursor = cursor;
         this.fates = fates;
-    }
-
-    long count(Failure.Cause cause) {
-        return datagramsByCause[cause.ordinal()];
     }
 
     /** When {@link #expire} may next find something. */
@@ -130,7 +124,8 @@ final class Losses {
     }
 
     private void add(int datagrams, Failure.Cause cause) {
-        datagramsByCause[cause.ordinal()] += datagrams;
+        counts.add(datagrams, cause);
+        flow.engine.undelivered().add(datagrams, cause);
         flow.engine.counters().add(Counter.DATAGRAMS_UNDELIVERED, datagrams);
     }
 }

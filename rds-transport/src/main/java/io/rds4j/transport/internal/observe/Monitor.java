@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -27,12 +27,17 @@ public final class Monitor {
     private static final long PERIOD_NANOS =
             TimeUnit.SECONDS.toNanos(Long.getLong("io.rds4j.internal.housekeepingSeconds", 1));
 
+    /** In a JVM with more nodes than this, they take turns, so that watching them does not take its processors. */
+    private static final int MAX_ROUNDS_PER_PERIOD = 50;
+
+    private static final AtomicInteger OPEN_NODES = new AtomicInteger();
+
     private final EventLog log;
     private final Runnable onTick;
     private final SnapshotCollector collector;
     private final StatsPublisher publisher;
     private final Timers.Timer timer;
-    private final Executor worker = new Callbacks();
+    private final Callbacks worker = new Callbacks();
     private final List<Subscriber> subscribers = new CopyOnWriteArrayList<>();
     private final Queue<Runnable> deferred = new ConcurrentLinkedQueue<>();
     private volatile @Nullable Supplier<Configuration> configuration;
@@ -59,6 +64,7 @@ public final class Monitor {
         publisher = new StatsPublisher(engine.counters(), runner, log);
         timer = engine.timers().newTimer(new Tick());
         timer.armWithin(FIRST_ROUND_NANOS);
+        OPEN_NODES.incrementAndGet();
     }
 
     /** The sockets and connections as they are now. To be called without the engine's lock. */
@@ -87,12 +93,14 @@ public final class Monitor {
         publisher.beginExit();
     }
 
-    /** Removes the stats file of a node that has stopped. Snapshots can still be taken. */
+    /** Removes the stats file and the meters of a node that has stopped. Snapshots can still be taken. */
     public void close() {
         publisher.close();
         if (!subscribers.isEmpty()) {
             worker.execute(() -> tell(subscribers, Subscriber::onClosed));
+            worker.drain(PERIOD_NANOS); // A successor may be about to register the same meters.
         }
+        OPEN_NODES.decrementAndGet();
     }
 
     private void makeRound() {
@@ -148,11 +156,14 @@ public final class Monitor {
 
     /** Runs in the engine, so that a node whose engine is stuck shows as hung. */
     private final class Tick implements Runnable {
+        private int ticksSinceRound;
+
         @Override
         public void run() {
             timer.armWithin(PERIOD_NANOS);
             publisher.markRunning();
-            if (!inRound) {
+            if (!inRound && ++ticksSinceRound * MAX_ROUNDS_PER_PERIOD >= OPEN_NODES.get()) {
+                ticksSinceRound = 0;
                 inRound = true;
                 try {
                     worker.execute(Monitor.this::makeRound);

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.observe;
 
+import io.rds4j.transport.internal.queue.Failure;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -12,6 +13,7 @@ public record NodeSnapshot(
         UUID id,
         String name,
         Map<String, Long> counters,
+        Map<Failure.Cause, Long> undelivered,
         long sendBufferBytes,
         long receiveBufferBytes,
         long bufferLimitBytes,

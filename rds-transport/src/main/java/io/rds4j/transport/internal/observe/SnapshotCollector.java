@@ -8,10 +8,8 @@ import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Intake;
 import io.rds4j.transport.internal.core.Link;
 import io.rds4j.transport.internal.observe.ConnectionSnapshot.Unacknowledged;
-import io.rds4j.transport.internal.queue.Failure;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,6 +56,7 @@ final class SnapshotCollector {
                 engine.nodeId(),
                 name,
                 runner.call(engine.counters()::snapshot),
+                runner.call(() -> engine.undelivered().toMap()),
                 engine.sendBudget().usedBytes(),
                 engine.receiveBudget().usedBytes(),
                 engine.limits().bufferBytes(),
@@ -113,12 +112,6 @@ final class SnapshotCollector {
     }
 
     private static FlowSnapshot of(Flow flow) {
-        Map<Failure.Cause, Long> undelivered = new EnumMap<>(Failure.Cause.class);
-        for (Failure.Cause cause : Failure.Cause.values()) {
-            if (flow.undelivered(cause) > 0) {
-                undelivered.put(cause, flow.undelivered(cause));
-            }
-        }
         return new FlowSnapshot(
                 flow.address(),
                 flow.backlog().pendingBytes(),
@@ -126,7 +119,7 @@ final class SnapshotCollector {
                 flow.isPaused(),
                 FlowSnapshot.Wait.valueOf(flow.waitsFor().name()),
                 flow.roundTripNanos(),
-                undelivered,
+                flow.undelivered().toMap(),
                 flow.describeHoldUp());
     }
 

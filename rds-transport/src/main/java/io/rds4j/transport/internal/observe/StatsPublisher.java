@@ -7,6 +7,7 @@ import io.rds4j.stats.internal.Table;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -121,10 +122,13 @@ final class StatsPublisher {
 
     private void onFailure(String consequence, Exception failure) {
         if (!failing) {
+            Object why = failure instanceof FileSystemException told && told.getReason() != null
+                    ? told.getReason()
+                    : failure;
             log.log(
                     Level.INFO,
-                    "rds info " + consequence + " this node, which cannot write to " + directory + " (" + failure
-                            + "): make room there, or set -D" + StatsDirectory.PROPERTY);
+                    "rds info " + consequence + " this node, which cannot write to " + directory + " (" + why
+                            + "): remove the cause, or set -D" + StatsDirectory.PROPERTY);
         }
         failing = true;
     }
