@@ -88,8 +88,7 @@ public final class RdsSocket extends DatagramSocket {
     private RdsSocket(RdsNode node, @Nullable SocketAddress address) throws SocketException {
         super(new InertSocketImpl());
         this.node = node;
-        state = new SocketState(node.internal());
-        node.internal().transport().whenForgotten(this, state::beginClose);
+        state = new SocketState(node.internal(), this);
         if (address != null) {
             state.bind(address);
         }

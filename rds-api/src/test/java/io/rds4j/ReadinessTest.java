@@ -213,4 +213,24 @@ class ReadinessTest {
                 .as("the listener has run")
                 .isTrue();
     }
+
+    @Test
+    void aListenerMayCloseANodeThatAnotherThreadIsClosing() throws Exception {
+        RdsNode node = nodes.node(Transport.TCP);
+        RdsSocket socket = Nodes.bind(node);
+        CountDownLatch called = new CountDownLatch(1);
+        socket.onReadable(() -> {
+            if (called.getCount() > 0) {
+                called.countDown();
+                Await.until("the other close has begun", socket::isClosed);
+                node.close();
+            }
+        });
+        Nodes.send(Nodes.bind(nodes.node(Transport.TCP)), Nodes.addressOf(socket), "wake up");
+        called.await();
+
+        nodes.inBackground(node::close).get();
+
+        assertThat(socket.isClosed()).isTrue();
+    }
 }

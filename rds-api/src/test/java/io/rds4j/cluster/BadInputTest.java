@@ -12,6 +12,7 @@ import io.rds4j.fixtures.Await;
 import io.rds4j.transport.internal.wire.Header;
 import io.rds4j.transport.internal.wire.Kind;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -111,9 +112,7 @@ class BadInputTest {
     @Test
     void aMessageThatIsNeverFinishedGivesItsMemoryBack() throws IOException {
         start(Patient.builder(Transport.TCP).silenceTimeout(Duration.ofSeconds(2)));
-        RawPeer peer = newPeer().link();
-
-        peer.frame(peer.firstMessage(16 * MIB), new byte[1]);
+        RawPeer peer = beginLargeMessage();
 
         peer.awaitClosedByNode();
         assertThat(serverNode.stats().counter("links_silent")).isOne();
@@ -123,9 +122,7 @@ class BadInputTest {
     @Test
     void aLargeMessageThatStallsDoesNotHoldUpItsPort() throws IOException {
         start(Patient.builder(Transport.TCP));
-        RawPeer peer = newPeer().link();
-
-        peer.frame(peer.firstMessage(16 * MIB), new byte[1]);
+        RawPeer peer = beginLargeMessage();
 
         Await.until("it is charged", () -> serverNode.stats().receiveBufferBytes() >= 16 * MIB);
         client.setSendBufferSize(16 * MIB);
@@ -184,6 +181,15 @@ class BadInputTest {
         Numbers.send(server, Numbers.expect(server, 0, 100).source(), 0, 100);
         Numbers.expect(client, 0, 100);
         server.flush(Await.DEADLINE);
+    }
+
+    /** A node refuses a large message that comes unasked unless it has the buffer already, so the client sends one first. */
+    private RawPeer beginLargeMessage() throws IOException {
+        client.send(ByteBuffer.allocate(16 * MIB), addressOf(server));
+        server.receive(datagram -> {});
+        RawPeer peer = newPeer().link();
+        peer.frame(peer.firstMessage(16 * MIB), new byte[1]);
+        return peer;
     }
 
     private RawPeer newPeer() throws IOException {

@@ -56,6 +56,7 @@ final class RawPeer implements AutoCloseable {
         return new Header()
                 .sequence(1)
                 .length(length)
+                .extent(length)
                 .ports(socket.getLocalPort(), port)
                 .mark(Header.FIRST_FRAGMENT);
     }

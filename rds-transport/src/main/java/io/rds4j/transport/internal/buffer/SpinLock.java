@@ -31,9 +31,9 @@ public final class SpinLock {
 
     @SuppressWarnings("ThreadPriorityCheck") // The holder has most likely lost its core: offer it ours.
     private void contend() {
-        // To yield or nap, a virtual thread leaves its carrier, and may get none again. If it holds another of these
-        // locks
-        // meanwhile, everyone waits. Java 17 has no Thread.isVirtual, and nothing may be linked while a lock is held.
+        // To yield or nap, a virtual thread leaves its carrier, and may get none again. If it holds another of
+        // these locks meanwhile, everyone waits. Java 17 has no Thread.isVirtual, and nothing may be linked while
+        // a lock is held.
         int spins = Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread")
                 ? VIRTUAL_THREAD_SPINS
                 : SPINS;

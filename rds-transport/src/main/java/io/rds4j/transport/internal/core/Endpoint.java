@@ -143,11 +143,11 @@ public final class Endpoint {
     /** Gives what has been sent {@code lingerNanos} to arrive, reports the rest, and then runs {@code then}. */
     public void linger(long lingerNanos, Runnable then) {
         assert engine.isOwned();
-        lingers++;
+        Linger linger = new Linger(then);
         // At exit each send lingers anew, and one dead destination must not cost the whole time again and again.
         outlastedLinger.entrySet().removeIf(entry -> entry.getKey().hasRecoveredSince(entry.getValue()));
         List.copyOf(outlastedLinger.keySet()).forEach(Endpoint::endLinger);
-        new Linger(then).begin(lingerNanos);
+        linger.begin(lingerNanos);
     }
 
     /** Stops receiving and accepting at once, lingers, and then runs {@code then}. */
@@ -241,6 +241,7 @@ public final class Endpoint {
         void begin(long lingerNanos) {
             boolean over = settlement.isDone() || lingerNanos == 0;
             timeUp.armWithin(over ? 0 : lingerNanos); // First, so that a full heap cannot keep it from ending.
+            lingers++;
             if (over) {
                 end();
                 return;

@@ -81,6 +81,11 @@ public final class EngineRunner {
         return lock.isHeld() || !nodeThread.hasStarted();
     }
 
+    /** Whether the calling thread is the node's own. */
+    public boolean isNodeThread() {
+        return nodeThread.isCurrent();
+    }
+
     /** Runs {@code action} in the engine, perhaps on another thread, and transmits whatever is ready afterwards. */
     public void run(Runnable action) {
         call(() -> {

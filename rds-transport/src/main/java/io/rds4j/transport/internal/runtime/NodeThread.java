@@ -74,9 +74,13 @@ final class NodeThread implements Runnable {
         stopping = true;
         rouse();
         poller.wakeWatcher();
-        if (Thread.currentThread() != thread) { // A listener may have closed the node.
+        if (!isCurrent()) { // A listener may have closed the node.
             Threads.join(thread);
         }
+    }
+
+    boolean isCurrent() {
+        return Thread.currentThread() == thread;
     }
 
     boolean hasStarted() {

@@ -32,6 +32,8 @@ final class BoundSocket {
     private final CompletableFuture<Void> closeFuture = new CompletableFuture<>();
     private final AtomicReference<@Nullable Failure> pendingError = new AtomicReference<>();
     private @Nullable InetSocketAddress connectedTo;
+    private boolean portClosing;
+    private boolean lingering;
     private boolean lingered;
     private volatile boolean inputShutDown;
     private volatile boolean closed;
@@ -153,20 +155,25 @@ final class BoundSocket {
         return closeFuture.copy();
     }
 
+    /** Takes up a close that a full heap has broken off. */
     void beginClose() {
         runner.run(() -> {
-            if (!closed) {
-                Runnable onPortFreed = () -> {
-                    portFreed.open();
-                    finishIfDone();
-                };
-                Runnable onLingered = () -> {
-                    lingered = true;
-                    finishIfDone();
-                };
-                closed = true;
+            Runnable onPortFreed = () -> {
+                portFreed.open();
+                finishIfDone();
+            };
+            Runnable onLingered = () -> {
+                lingered = true;
+                finishIfDone();
+            };
+            closed = true;
+            if (!portClosing) {
                 binding.close(onPortFreed);
+                portClosing = true;
+            }
+            if (!lingering) {
                 endpoint.close(node.lingerNanos(), onLingered);
+                lingering = true;
             }
         });
     }
@@ -192,7 +199,10 @@ final class BoundSocket {
         runner.run(() -> {
             if (!closed) {
                 endpoint.linger(node.lingerNanos(), over::open);
-            } else if (finished.isReady()) {
+                return;
+            }
+            beginClose();
+            if (finished.isReady()) {
                 over.open();
             } else {
                 finished.waiters().add(over::open);

@@ -17,8 +17,15 @@ final class Cleanup implements Runnable {
     /** What a full heap has kept from being closed. */
     private @Nullable Object due;
 
-    void whenForgotten(Object owner, Runnable action) {
-        actions.put(new PhantomReference<>(owner, forgotten), action);
+    Object whenForgotten(Object owner, Runnable action) {
+        PhantomReference<Object> entry = new PhantomReference<>(owner, forgotten);
+        actions.put(entry, action);
+        return entry;
+    }
+
+    /** An action may lead to its owner through a listener, and would then keep it for good. */
+    void cancel(Object entry) {
+        actions.remove(entry);
     }
 
     /** In the engine, now and then. */

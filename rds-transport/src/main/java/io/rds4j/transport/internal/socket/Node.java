@@ -18,6 +18,7 @@ import io.rds4j.transport.internal.runtime.CallerWait;
 import io.rds4j.transport.internal.runtime.EngineRunner;
 import io.rds4j.transport.internal.runtime.Latch;
 import io.rds4j.transport.internal.runtime.Poller;
+import io.rds4j.transport.internal.runtime.Threads;
 import io.rds4j.transport.internal.runtime.Workers;
 import io.rds4j.transport.internal.wire.HandshakeMessage;
 import java.io.IOException;
@@ -61,6 +62,11 @@ public final class Node {
         }
     }
 
+    /** Whether the calling thread is a virtual one, on which no other thread may depend. */
+    public static boolean isCallerVirtual() {
+        return Threads.isVirtual();
+    }
+
     /** To be used in the engine. */
     Engine engine() {
         return engine;
@@ -82,6 +88,10 @@ public final class Node {
     /** Runs {@code action} in the engine once {@code owner}, to which it must not refer, is unreachable. */
     public void whenForgotten(Object owner, Runnable action) {
         cleanup.whenForgotten(owner, action);
+    }
+
+    Cleanup cleanup() {
+        return cleanup;
     }
 
     Workers workers() {

@@ -104,7 +104,11 @@ public final class OpenNode {
             Workers.await(done, Timers.NEVER);
             return;
         }
-        closeLock.lock();
+        if (!transport.runner().isNodeThread()) {
+            closeLock.lock();
+        } else if (!closeLock.tryLock()) {
+            return; // This is a listener, and the close that is under way waits for its thread to end.
+        }
         try {
             if (!stopped) {
                 closeOnce();

@@ -37,8 +37,8 @@ final class SocketDeliveries {
 
     CompletableFuture<Void> whenDelivered(SocketAddress to) throws SocketException {
         Target target = flows.targetOf(to);
-        socket.checkOpen();
-        DeliveryWait wait = runner.call(() -> {
+        DeliveryWait wait = node.inEngine(() -> {
+            socket.checkOpen();
             Flow flow = endpoint.existingFlowTo(target);
             return new DeliveryWait(flow == null ? List.of() : List.of(flow));
         });
@@ -50,7 +50,10 @@ final class SocketDeliveries {
     }
 
     void flush(long timeoutNanos) throws IOException {
-        DeliveryWait wait = runner.call(() -> new DeliveryWait(endpoint.flows()));
+        DeliveryWait wait = node.inEngine(() -> {
+            socket.checkOpen(); // Here, since a close forgets the flows, and with them their losses.
+            return new DeliveryWait(endpoint.flows());
+        });
         CallerWait.Outcome outcome =
                 node.transport().waits().await(Awaited.of(wait::isDone, wait::waiters), timeoutNanos, true);
         Optional<IOException> verdict = runner.call(() -> judge(wait, outcome));

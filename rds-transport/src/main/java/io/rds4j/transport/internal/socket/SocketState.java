@@ -32,6 +32,7 @@ public final class SocketState {
 
     private final SocketOptions options = new SocketOptions();
     private final Reports reports;
+    private final Object cleanupEntry;
 
     private volatile @Nullable BoundSocket bound;
     private volatile @Nullable InetSocketAddress remote;
@@ -44,11 +45,13 @@ public final class SocketState {
         CompletableFuture<Void> start(BoundSocket socket) throws IOException;
     }
 
-    public SocketState(OpenNode node) {
+    /** It closes by itself once {@code owner} is unreachable. */
+    public SocketState(OpenNode node, Object owner) {
         this.node = node;
 
         reports = new Reports(node.transport().log(), node.errors());
         sendTimeoutNanos = node.sendTimeoutNanos();
+        cleanupEntry = node.transport().cleanup().whenForgotten(owner, this::beginClose);
     }
 
     public void bind(SocketAddress address) throws SocketException {
@@ -335,6 +338,7 @@ public final class SocketState {
                 socket.beginClose();
             }
             closed = true;
+            node.transport().cleanup().cancel(cleanupEntry);
         });
     }
 
