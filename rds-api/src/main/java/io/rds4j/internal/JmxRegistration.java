@@ -6,13 +6,16 @@ import java.lang.System.Logger.Level;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a node its MXBean for as long as it is open. Starting JMX takes longer than starting a node, so unless it is
- * running already that is done in the background, and only for a node that outlives a short program.
+ * Gives a node its MXBean for as long as it is open. Starting JMX takes longer than starting a node, and would compete
+ * with its first traffic. So the bean waits for someone else to start it, or for the node to have lived a while.
  */
 public final class JmxRegistration implements Runnable {
+    private static final int MAX_ROUNDS_WAITED = 10;
+
     private final Node node;
     private @Nullable Runnable unregister;
     private boolean closed;
+    private int roundsWaited;
 
     private JmxRegistration(Node node) {
         this.node = node;
@@ -45,10 +48,14 @@ public final class JmxRegistration implements Runnable {
         }
     }
 
-    /** Registers the bean. */
+    /** Registers the bean, or leaves that to the next round. */
     @Override
     public void run() {
         try {
+            if (!NodeBean.isJmxRunning() && ++roundsWaited < MAX_ROUNDS_WAITED) {
+                node.monitor().defer(this);
+                return;
+            }
             NodeBean.startJmx(); // Outside the lock, so that a close does not wait for it.
             synchronized (this) {
                 if (!closed) {

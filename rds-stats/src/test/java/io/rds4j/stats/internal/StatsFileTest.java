@@ -43,8 +43,9 @@ class StatsFileTest {
     }
 
     @Test
-    void aReaderSeesCountersAtOnceAndTablesOncePublished() throws IOException {
+    void aReaderSeesCountersAndTablesOncePublished() throws IOException {
         counters.add(Counter.DIALS, 7);
+        counters.publish();
         assertThat(read().counters()).containsEntry("dials", 7L).isEqualTo(counters.snapshot());
         assertThat(read().pid()).isEqualTo(ProcessHandle.current().pid());
         assertThat(read().tables()).isEmpty();

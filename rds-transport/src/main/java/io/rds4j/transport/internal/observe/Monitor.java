@@ -44,7 +44,7 @@ public final class Monitor {
     private volatile boolean inRound;
 
     // The worker's own.
-    private int rounds;
+    private boolean hasMadeRound;
     private int shownSubscribers;
     private long shownFingerprint;
     private @Nullable Configuration shownConfiguration;
@@ -82,7 +82,7 @@ public final class Monitor {
         subscribers.add(subscriber);
     }
 
-    /** Runs a slow task that a short program can do without, once the node has lived for a second. */
+    /** Runs a slow task that a short program can do without, after the next round. */
     public void defer(Runnable task) {
         deferred.add(task);
     }
@@ -105,8 +105,8 @@ public final class Monitor {
 
     private void makeRound() {
         try {
-            if (rounds > 0 || !Descriptors.areExhausted()) {
-                rounds++;
+            if (hasMadeRound || !Descriptors.areExhausted()) {
+                hasMadeRound = true;
                 log.catchUp();
                 showChanges();
                 startDeferred();
@@ -138,7 +138,7 @@ public final class Monitor {
     }
 
     private void startDeferred() {
-        if (rounds > 1 && !deferred.isEmpty() && !Descriptors.areExhausted()) {
+        if (!deferred.isEmpty() && !Descriptors.areExhausted()) {
             new Callbacks().execute(deferred.element()); // On a worker of its own, or it would hold up the rounds.
             deferred.remove();
         }

@@ -214,6 +214,7 @@ final class NodeThread implements Runnable {
         rest.set(streaming ? Rest.NAPPING : tick);
         boolean resting = !stopping && !isTakeOverDue(tick) && (streaming || !engine.hasSignals());
         if (resting) {
+            engine.counters().publish();
             LockSupport.parkNanos(graceNanos(tick));
         }
         rest.set(Rest.AWAKE);
@@ -232,6 +233,7 @@ final class NodeThread implements Runnable {
         } finally {
             runner.leave();
         }
+        engine.counters().publish();
         Rest planned = rest.get();
         boolean needed = stopping
                 || (planned != Rest.NAPPING && planned != Rest.RECOVERING && engine.hasSignals())
