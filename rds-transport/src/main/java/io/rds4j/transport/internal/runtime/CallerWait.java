@@ -14,13 +14,19 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CallerWait {
     /** How long a spin keeps its core before it starts to offer it to others. */
-    private static final long BUSY_NANOS = 3_000;
+    private static final long BUSY_NANOS = 5_000;
 
     /** A yield that lasts this long has gone to a thread that wants the core for a whole time slice. */
     private static final long CROWDED_YIELD_NANOS = 500_000;
 
     private static final int CROWDED_PAUSE_FACTOR = 20;
     private static final long MAX_CROWDED_PAUSE_NANOS = 100_000_000;
+
+    /**
+     * About how many waits get the way of a datagram compiled. Until then even a busy poller sleeps on a crowded core:
+     * beside the compilers each round trip would take milliseconds, and it would never get that far.
+     */
+    private static final int WARM_UP_WAITS = 30_000;
 
     /** How a wait ended. After an interrupt the thread's flag is still set. */
     public enum Outcome {
@@ -36,6 +42,9 @@ public final class CallerWait {
     /** On a crowded core each yield costs milliseconds, whereas a sleeper that is woken gets the core at once. */
     private volatile long crowdedUntilNanos;
 
+    /** Races on it are harmless. */
+    private int warmUpWaitsLeft = WARM_UP_WAITS;
+
     public CallerWait(EngineRunner runner, Engine engine, boolean busyPoll) {
         this.runner = runner;
         this.engine = engine;
@@ -46,8 +55,11 @@ public final class CallerWait {
     public Outcome awaitTraffic(Awaited awaited, long timeoutNanos, SpinPolicy spins) {
         long startNanos = runner.nowNanos();
         long deadlineNanos = deadline(startNanos, timeoutNanos);
-        boolean worthSpinning = spins.paysToSpin() && startNanos >= crowdedUntilNanos && !runner.hasWokenCallers();
-        if ((busyPoll || worthSpinning) && runner.mayEnter()) {
+        boolean wanted = busyPoll || (spins.paysToSpin() && !runner.hasWokenCallers());
+        if (warmUpWaitsLeft > 0) {
+            warmUpWaitsLeft--;
+        }
+        if (wanted && !shouldMakeWay(startNanos) && runner.mayEnter()) {
             long untilNanos = busyPoll ? deadlineNanos : Math.min(deadlineNanos, startNanos + SpinPolicy.SPIN_NANOS);
             boolean paid = spin(awaited, startNanos, untilNanos);
             spins.onSpinEnded(paid);
@@ -66,7 +78,9 @@ public final class CallerWait {
     }
 
     private boolean spin(Awaited awaited, long startNanos, long untilNanos) {
-        for (long nowNanos = startNanos; nowNanos < untilNanos; nowNanos = runner.nowNanos()) {
+        for (long nowNanos = startNanos;
+                nowNanos < untilNanos && !shouldMakeWay(nowNanos);
+                nowNanos = runner.nowNanos()) {
             runner.poll(nowNanos, awaited);
             if (awaited.isReady()) {
                 return true;
@@ -76,6 +90,10 @@ public final class CallerWait {
             }
         }
         return false;
+    }
+
+    private boolean shouldMakeWay(long nowNanos) {
+        return nowNanos < crowdedUntilNanos && (!busyPoll || warmUpWaitsLeft > 0);
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // Without the yield, a peer on our core waits until we give up.
