@@ -61,6 +61,7 @@ public class Chunk {
     }
 
     /** Copies in from a {@code byte[]} or a {@link ByteBuffer}, whose position stays as it is. */
+    @PerDatagram
     public final void write(int position, Object source, int sourceOffset, int length) {
         if (source instanceof byte[] array) {
             buffer.putBytes(offset + position, array, sourceOffset, length);
@@ -78,6 +79,7 @@ public class Chunk {
      * Brings what lies ahead into the cache, for a cursor that has made a small step. With many chunks in use at once the
      * processor does not foresee it, and the lock around each step would make the misses queue instead of overlap.
      */
+    @PerDatagram
     public final void prefetch(int previousPosition, int position) {
         if ((previousPosition ^ position) >= PREFETCH_BYTES && position - previousPosition <= PREFETCH_BYTES / 4) {
             int start = (position & -PREFETCH_BYTES) + BitUtil.CACHE_LINE_LENGTH;

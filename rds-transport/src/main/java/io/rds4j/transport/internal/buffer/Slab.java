@@ -46,11 +46,15 @@ public final class Slab {
      * Read-only bytes for application code, which might keep them longer than it should. They are a view, or a copy on
      * the heap while too much of the pool is {@linkplain Loans lent} already.
      */
+    @PerDatagram
     public ByteBuffer lend(int offset, int length) {
-        if (loan != null || loans.tryLend(this)) {
-            return readOnly.slice(offset, length);
+        ByteBuffer source = readOnly;
+        int start = offset;
+        if (loan == null && !loans.tryLend(this)) {
+            source = ByteBuffer.allocate(length).put(0, bytes, offset, length).asReadOnlyBuffer();
+            start = 0;
         }
-        return ByteBuffer.allocate(length).put(0, bytes, offset, length).asReadOnlyBuffer();
+        return source.slice(start, length); // In one place, or the compiler could not keep the view off the heap.
     }
 
     /** A view for a channel write, recycled by {@link #returnViews}. For whoever runs the engine. */

@@ -256,7 +256,7 @@ public final class Intake implements Room.Socket {
         congested = false;
         timer.cancel();
         queue.reportDrainBelow(0);
-        queue.waiters().wakeAll();
+        queue.tellReaders();
     }
 
     void forget(Connection connection) {

@@ -95,20 +95,24 @@ public final class Timers {
         /** Makes sure that the action runs at {@code nanos} or before. */
         public void armBy(long nanos) {
             if (nanos < deadlineNanos) {
-                if (deadlineNanos == NEVER) {
-                    if (count == armed.length) {
-                        armed = Arrays.copyOf(armed, 2 * count);
-                    }
-                    place = count++;
-                }
-                deadlineNanos = nanos;
-                settle(this, place);
+                advance(nanos);
             }
         }
 
         /** Makes sure that the action runs within {@code delayNanos}. */
         public void armWithin(long delayNanos) {
             armBy(nowNanos + delayNanos);
+        }
+
+        private void advance(long nanos) {
+            if (deadlineNanos == NEVER) {
+                if (count == armed.length) {
+                    armed = Arrays.copyOf(armed, 2 * count);
+                }
+                place = count++;
+            }
+            deadlineNanos = nanos;
+            settle(this, place);
         }
 
         public void cancel() {

@@ -3,6 +3,7 @@ package io.rds4j.transport.internal.queue;
 import static java.util.Objects.requireNonNull;
 
 import io.rds4j.transport.internal.buffer.Chunk;
+import io.rds4j.transport.internal.buffer.PerDatagram;
 import io.rds4j.transport.internal.wire.Packing;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
@@ -153,6 +154,7 @@ public final class Message extends Chunk {
     }
 
     /** Copies in from a {@code byte[]}, a {@link ByteBuffer}, or what remains in each of an array of them. */
+    @PerDatagram
     void fill(int position, Object from, int fromOffset, int bytes) {
         if (from instanceof ByteBuffer[] parts) {
             int filled = 0;

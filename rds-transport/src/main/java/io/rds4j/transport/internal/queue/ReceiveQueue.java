@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.queue;
 
 import io.rds4j.stats.internal.Counter;
 import io.rds4j.stats.internal.Counters;
+import io.rds4j.transport.internal.buffer.PerDatagram;
 import io.rds4j.transport.internal.buffer.SpinLock;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicLong;
@@ -16,11 +17,12 @@ import org.jspecify.annotations.Nullable;
 public final class ReceiveQueue {
     private final Queue<Message> queue = new SpscUnboundedVarHandleArrayQueue<>(64);
     private final AtomicLong unreadBytes = new AtomicLong();
-    private final Waiters waiters = new Waiters();
+
     private final Counters counters;
     private final Runnable onDrained;
     private volatile long drainedBelowBytes;
     private volatile boolean hasReader;
+    private Runnable onChange = () -> {};
 
     private final SpinLock readLock = new SpinLock();
 
@@ -47,12 +49,13 @@ public final class ReceiveQueue {
         return !empty;
     }
 
-    /** Woken in the engine by each delivery, and by the close. */
-    public Waiters waiters() {
-        return waiters;
+    /** Sets what the engine runs after each delivery, and when the socket has other news for its readers. */
+    public void onChange(Runnable listener) {
+        onChange = listener;
     }
 
     /** If there is a datagram, keeps other readers out until {@link #unlock} and returns its message. */
+    @PerDatagram
     public @Nullable Message lockNext() {
         readLock.lock();
         Message message = current;
@@ -83,6 +86,7 @@ public final class ReceiveQueue {
     }
 
     /** Removes the locked datagram, of {@code length} bytes. Its message may be gone after {@link #unlock}. */
+    @PerDatagram
     public void consume(Message message, int length) {
         int previous = position;
         position = message.datagramStart(position) + length;
@@ -92,6 +96,7 @@ public final class ReceiveQueue {
         }
     }
 
+    @PerDatagram
     public void unlock() {
         Message done = usedUp;
         if (done == null) {
@@ -134,7 +139,11 @@ public final class ReceiveQueue {
         int capacity = message.capacity();
         queue.add(message);
         unreadBytes.addAndGet(capacity); // Also the fence between the queue and the look at who waits.
-        waiters.wakeAll();
+        tellReaders();
+    }
+
+    public void tellReaders() {
+        onChange.run();
     }
 
     /** Has readers report while less than {@code bytes} is unread. Look at {@link #unreadBytes} again afterwards. */

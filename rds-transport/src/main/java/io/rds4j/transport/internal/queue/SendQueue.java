@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rds4j.cong.internal.Budget;
 import io.rds4j.transport.internal.buffer.BufferPool;
+import io.rds4j.transport.internal.buffer.PerDatagram;
 import io.rds4j.transport.internal.buffer.SpinLock;
 import io.rds4j.transport.internal.wire.Packing;
 import java.nio.ByteBuffer;
@@ -101,6 +102,7 @@ public final class SendQueue {
     }
 
     /** Adds one datagram, from a {@code byte[]}, a {@link ByteBuffer}, an array of those, or {@link #copyToShare}. */
+    @PerDatagram
     public Outcome append(Object source, int offset, int length) {
         Outcome outcome =
                 length <= maxPackedBytes && open != null ? put(source, offset, length, null, null, false) : null;
@@ -463,6 +465,7 @@ public final class SendQueue {
     }
 
     /** Returns null if it needs a {@code fresh} message and has none. What can throw comes before any change. */
+    @PerDatagram
     private @Nullable Outcome put(
             Object source, int offset, int length, @Nullable Message fresh, @Nullable Ticket ticket, boolean inTurn) {
         lock.lock();
@@ -563,6 +566,7 @@ public final class SendQueue {
         return pendingBytes + length + OVERHEAD_BYTES <= limitBytes || pendingBytes == 0;
     }
 
+    @PerDatagram
     private static void pack(Message message, Object source, int offset, int length) {
         int position = message.length;
         Packing.putLength(message.buffer(), message.offset() + position, length);

@@ -24,6 +24,12 @@ public final class Signals {
      * cannot keep us here. Calls may overlap only if no action throws.
      */
     public void run() {
+        if (!isEmpty()) {
+            runRaised();
+        }
+    }
+
+    private void runRaised() {
         Signal interrupted = leftOver;
         if (interrupted != null) {
             leftOver = null;

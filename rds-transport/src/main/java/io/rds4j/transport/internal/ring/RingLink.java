@@ -83,15 +83,15 @@ public final class RingLink implements Link, QueuePair.Completions {
     }
 
     @Override
-    public void transmit() throws IOException {
-        do {
+    public void transmit()
+            throws IOException { // What completes here will not be reported by a later poll, so the room is used now.
+        for (boolean hasRoom = true; hasRoom && hasWork(); hasRoom = pollSends()) {
             fillChain();
             sendRing.post(queuePair, credits);
             if (isAckDue() && queuePair.hasAckRequest() && !ackRequestBusy && credits.canSend()) {
                 postAck();
             }
-            // Whatever completes here will not be reported by a later poll, so use the room now.
-        } while (pollSends() && hasWork());
+        }
         noteStall();
     }
 

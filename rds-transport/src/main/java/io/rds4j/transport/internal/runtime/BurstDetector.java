@@ -17,6 +17,9 @@ final class BurstDetector {
     /** A caller that stays away this long between sends pays a write for each, as it would with UDP. */
     private static final long LONE_GAP_NANOS = 2_000;
 
+    /** A server that answers at this pace or faster would spend most of its time on a write for each reply. */
+    private static final long REPLY_GAP_NANOS = 20_000;
+
     /** A low estimate, by which the time that a send spends copying is told from a pause. */
     private static final int COPIED_BYTES_PER_NANO = 4;
 
@@ -59,6 +62,11 @@ final class BurstDetector {
      */
     boolean isLone(long nowNanos, int bytes, boolean flowIsBatching) {
         return nowNanos - lastSendNanos > burstNanos(1, bytes) && !(flowIsBatching && nowNanos < streamUntilNanos);
+    }
+
+    /** For a caller that has more to read: whether it is answering one datagram after another. */
+    boolean isAnsweringQuickly(long nowNanos) {
+        return nowNanos - lastSendNanos < REPLY_GAP_NANOS;
     }
 
     void onSend(long nowNanos) {

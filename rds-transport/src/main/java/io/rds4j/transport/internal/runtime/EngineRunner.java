@@ -5,9 +5,6 @@ import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.queue.Signals;
 import io.rds4j.transport.internal.queue.Waiters;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -31,10 +28,6 @@ public final class EngineRunner {
     static final int ARM = 4;
 
     private static final long CHEAP_SELECT_PERIOD_NANOS = 20_000;
-    private static final MethodHandle PASS = findPass();
-
-    /** Not a constant, so that the compiler builds the engine once, and not into each of its callers. */
-    private MethodHandle opaquePass = PASS;
 
     private final long originNanos = System.nanoTime();
     private final Engine engine;
@@ -120,9 +113,12 @@ public final class EngineRunner {
     }
 
     /** A datagram is among the first of its batch. A lone one leaves at once; in a burst the next is about to follow. */
-    public void onEarlyInBatch(int datagramBytes, boolean flowIsBatching) {
+    public void onEarlyInBatch(int datagramBytes, boolean flowIsBatching, boolean hasUnread) {
         long nowNanos = nowNanos();
-        if (!bursts.shouldWrite(nowNanos, datagramBytes, flowIsBatching)) {
+        if (hasUnread && bursts.isAnsweringQuickly(nowNanos)) { // It writes once for all when it has read the last.
+            bursts.onSend(nowNanos);
+            nodeThread.lookInSoon();
+        } else if (!bursts.shouldWrite(nowNanos, datagramBytes, flowIsBatching)) {
             bursts.onSend(nowNanos);
             wake();
         } else if (hasWokenCallers()) { // The last of them to run writes once for all.
@@ -317,7 +313,7 @@ public final class EngineRunner {
     boolean attempt(int steps) {
         try {
             if (HeapReserve.isAvailable()) {
-                return (boolean) opaquePass.invokeExact(this, steps);
+                return pass(steps);
             }
         } catch (Throwable thrown) {
             contain(thrown);
@@ -349,7 +345,6 @@ public final class EngineRunner {
     }
 
     /** Arrivals come before timers: after a long pause of this process, it is not the peer that was silent. */
-    @SuppressWarnings("UnusedMethod") // Called through the handle.
     private boolean pass(int steps) {
         poller.catchUp();
         engine.flush();
@@ -379,14 +374,5 @@ public final class EngineRunner {
             poller.wakeWatcher();
         }
         nodeThread.wakeIfNeeded();
-    }
-
-    private static MethodHandle findPass() {
-        try {
-            return MethodHandles.lookup()
-                    .findVirtual(EngineRunner.class, "pass", MethodType.methodType(boolean.class, int.class));
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("EngineRunner.pass is missing", e);
-        }
     }
 }

@@ -106,7 +106,7 @@ final class BoundSocket {
         endpoint.intake().shutDown();
         inputShutDown = true;
         node.onInputShutDown();
-        endpoint.inbox().waiters().wakeAll();
+        endpoint.inbox().tellReaders();
     }
 
     boolean isInputShutDown() {
@@ -232,7 +232,7 @@ final class BoundSocket {
         public void onUnreachable(Failure failure) {
             if (failure.destination().equals(connectedTo)) {
                 pendingError.set(failure);
-                endpoint.inbox().waiters().wakeAll();
+                endpoint.inbox().tellReaders();
             }
         }
     }

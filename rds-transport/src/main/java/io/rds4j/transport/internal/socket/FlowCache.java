@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.socket;
 
+import io.rds4j.transport.internal.buffer.PerDatagram;
 import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.queue.Target;
 import java.net.InetAddress;
@@ -23,6 +24,7 @@ final class FlowCache {
     private record Entry(InetAddress address, int port, Flow flow) {}
 
     @SuppressWarnings("ReferenceEquality")
+    @PerDatagram
     @Nullable
     Flow get(InetAddress address, int port) {
         Entry entry = newest;

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.socket;
 
+import io.rds4j.transport.internal.buffer.PerDatagram;
 import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.queue.ReceiveQueue;
 import java.io.IOException;
@@ -24,6 +25,7 @@ public abstract class Loan {
     protected abstract void use() throws IOException;
 
     /** Consumes the locked datagram. */
+    @PerDatagram
     void take(ReceiveQueue inbox, Message locked) {
         message = locked;
         offset = inbox.offset(locked);

@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.transport.internal.buffer.PerDatagram;
 import io.rds4j.transport.internal.buffer.SpinLock;
 import java.lang.ref.WeakReference;
 import java.net.DatagramPacket;
@@ -43,6 +44,7 @@ final class PacketCapacities {
      * The capacity that {@code packet} has for a datagram of {@code length} bytes, or {@link #UNKNOWN} if that takes
      * {@link #lookUpCapacity}. The caller holds the packet's monitor.
      */
+    @PerDatagram
     int capacityOf(DatagramPacket packet, byte[] data, int offset, int visibleLength, int length) {
         if (length == visibleLength
                 || visibleLength == data.length - offset

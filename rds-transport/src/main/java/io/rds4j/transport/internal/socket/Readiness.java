@@ -19,7 +19,7 @@ final class Readiness implements Awaited {
     private final EngineRunner runner;
     private final Waiters readers = new Waiters();
     private final Waiters futures = new Waiters();
-    private final Runnable onChange = this::onChange;
+
     private final AtomicBoolean armed = new AtomicBoolean();
     private final Signal listenerDue;
     private volatile @Nullable Runnable listener;
@@ -29,7 +29,7 @@ final class Readiness implements Awaited {
         this.inbox = inbox;
         this.runner = runner;
         listenerDue = runner.newSignalAfterUnlock(this::tellListener);
-        inbox.waiters().add(onChange);
+        inbox.onChange(this::onChange);
     }
 
     @Override
@@ -85,7 +85,7 @@ final class Readiness implements Awaited {
 
     /** In the engine. */
     private void onChange() {
-        inbox.waiters().add(onChange);
+
         if (hasNewsForAll()) {
             readers.wakeAll();
         } else if (!runner.isPollingFor(this)) {

@@ -1,5 +1,6 @@
 package io.rds4j.transport.internal.socket;
 
+import io.rds4j.transport.internal.buffer.PerDatagram;
 import io.rds4j.transport.internal.core.Endpoint;
 import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.queue.Target;
@@ -28,6 +29,7 @@ final class SocketFlows {
         return flow != null ? flow : lookUp(address, port);
     }
 
+    @PerDatagram
     Flow to(SocketAddress address) throws SocketException {
         return address instanceof InetSocketAddress inet && !inet.isUnresolved()
                 ? to(inet.getAddress(), inet.getPort())

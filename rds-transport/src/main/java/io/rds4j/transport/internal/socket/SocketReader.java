@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.socket;
 
 import io.rds4j.stats.internal.Counter;
+import io.rds4j.transport.internal.buffer.PerDatagram;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.queue.ReceiveQueue;
@@ -113,6 +114,7 @@ final class SocketReader {
      * cost, and the compiler spares the packet's accessors from taking it again only within one method.
      */
     @SuppressWarnings("ReferenceEquality")
+    @PerDatagram
     private Fill fill(DatagramPacket packet, int knownCapacity) {
         synchronized (packet) {
             Message message = inbox.lockNext();

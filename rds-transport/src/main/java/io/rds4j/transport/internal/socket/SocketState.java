@@ -2,6 +2,7 @@ package io.rds4j.transport.internal.socket;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rds4j.transport.internal.buffer.PerDatagram;
 import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Timers;
 import io.rds4j.transport.internal.queue.Target;
@@ -367,6 +368,7 @@ public final class SocketState {
     }
 
     /** The bound socket, if it may send to {@code to}. */
+    @PerDatagram
     private BoundSocket socketFor(SocketAddress to) throws SocketException {
         BoundSocket socket = bindIfUnbound();
         InetSocketAddress peer = remote;

@@ -1,6 +1,7 @@
 package io.rds4j.transport.internal.socket;
 
 import io.rds4j.stats.internal.Counter;
+import io.rds4j.transport.internal.buffer.PerDatagram;
 import io.rds4j.transport.internal.core.Engine;
 import io.rds4j.transport.internal.core.Flow;
 import io.rds4j.transport.internal.core.Timers;
@@ -48,6 +49,7 @@ final class SocketWriter {
     }
 
     /** The bytes are as for {@link SendQueue#append}. With no time to wait, returns false if there is no room. */
+    @PerDatagram
     boolean send(Object data, int offset, int length, Flow flow, long timeoutNanos) throws IOException {
         if (length > maxDatagramBytes) {
             throw new SocketException(describeTooLarge(length));
@@ -202,7 +204,10 @@ final class SocketWriter {
         watchedSendsLeft = outcome == SendQueue.Outcome.FIRST ? EngineRunner.WATCHED_SENDS : watchedSendsLeft - 1;
         try {
             if (outcome == SendQueue.Outcome.FIRST || watchedSendsLeft >= 0) {
-                runner.onEarlyInBatch(length, flow.backlog().isBatching());
+                runner.onEarlyInBatch(
+                        length,
+                        flow.backlog().isBatching(),
+                        socket.endpoint().inbox().unreadBytes() > 0);
             }
             if (node.isExiting() && mayWait) {
                 node.lingerAtExit(socket);

@@ -193,7 +193,10 @@ final class SimSocket implements Endpoint.Observer {
     }
 
     private void awaitDatagram() {
-        inbox.waiters().add(() -> node.execute(this::readSome));
+        inbox.onChange(() -> {
+            inbox.onChange(() -> {});
+            node.execute(this::readSome);
+        });
     }
 
     private void readSome() {
