@@ -305,6 +305,9 @@
             <version>3.5.1</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/*/java/**/*.java</include>
+                </includes>
                 <palantirJavaFormat>
                   <version>2.90.0</version>
                 </palantirJavaFormat>
