@@ -155,7 +155,12 @@ final class Rows {
         return new Group(
                 "crowds",
                 "Sharing a node",
-                new Row("incast", "256 peers send 1 MiB each to a slow reader", Figure.WIRE, Figure.SHARES)
+                new Row(
+                                "incast",
+                                "256 peers send 1 MiB each to a slow reader",
+                                Figure.WIRE,
+                                Figure.SHARES,
+                                Figure.SHARES_FROM_START)
                         .after(WarmUp.once(0))
                         .run(new Incast(256, 1 << 20), Shape.of(8 << 10), RDS_TCP)
                         .limit(Figure.WIRE, "rds-tcp", 1.2)

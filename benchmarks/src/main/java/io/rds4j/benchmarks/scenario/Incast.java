@@ -9,9 +9,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Many nodes send at once to one socket that reads slowly. A round lasts until it has read everything. */
 public record Incast(int peers, int bytesEach) implements Scenario {
@@ -77,24 +77,37 @@ public record Incast(int peers, int bytesEach) implements Scenario {
                 long wireBytes = loopbackBytes();
                 int total = peers * (bytesEach / bytes);
                 var readFrom = new int[peers];
-                double shares = 0;
+                int[] atQuarter = readFrom;
+                int[] atHalf = readFrom;
                 for (int read = 1; read <= total; read++) {
                     socket.receive(inbox.clear());
                     if (inbox.position() != bytes || inbox.getInt(Integer.BYTES) != readFrom[inbox.getInt(0)]++) {
                         throw new IOException("a datagram of peer " + inbox.getInt(0) + " is damaged or out of order");
                     }
-                    if (read == total / 2) { // At the end all shares are equal.
-                        var counts = Arrays.stream(readFrom).summaryStatistics();
-                        shares = counts.getMax() / (double) Math.max(1, counts.getMin());
-                    }
+                    atQuarter = read == total / 4 ? readFrom.clone() : atQuarter;
+                    atHalf = read == total / 2 ? readFrom.clone() : atHalf; // At the end all shares are equal.
                     if (read % (BYTES_PER_PAUSE / bytes) == 0) {
                         Thread.sleep(PAUSE_MILLIS);
                     }
                 }
                 return Map.of(
-                        Figure.WIRE, (loopbackBytes() - wireBytes) / ((double) total * bytes), Figure.SHARES, shares);
+                        Figure.WIRE,
+                        (loopbackBytes() - wireBytes) / ((double) total * bytes),
+                        Figure.SHARES,
+                        spread(atQuarter, atHalf, total / peers),
+                        Figure.SHARES_FROM_START,
+                        spread(new int[peers], atHalf, Integer.MAX_VALUE));
             }
         };
+    }
+
+    /** The largest gain over the least, among the peers that had not yet reached {@code all}, and so still competed. */
+    private static double spread(int[] before, int[] after, int all) {
+        var gains = IntStream.range(0, after.length)
+                .filter(peer -> after[peer] < all)
+                .map(peer -> after[peer] - before[peer])
+                .summaryStatistics();
+        return gains.getMax() / (double) Math.max(1, gains.getMin());
     }
 
     /** The kernel's count, with TCP's own headers and acks. */

@@ -20,6 +20,7 @@ public enum Figure {
     BULK("bulk Mbit/s"),
     WIRE("wire/payload"),
     SHARES("largest/least share"),
+    SHARES_FROM_START("the same from the start"),
     PER_PEER("KB/idle peer"),
     MEMORY("MiB held"),
     IDLE_CPU("idle % of a core"),

@@ -39,7 +39,7 @@ final class SimFabrics implements Fabrics {
 
     @Override
     public Fabric get(FabricId id) {
-        return new StandIn(id);
+        return new StandIn();
     }
 
     @Override
@@ -55,11 +55,6 @@ final class SimFabrics implements Fabrics {
     }
 
     private final class StandIn implements Fabric {
-        private final FabricId id;
-
-        StandIn(FabricId id) {
-            this.id = id;
-        }
 
         @Override
         public Setup offer(Carrier carrier) throws IOException {
