@@ -92,7 +92,7 @@ public abstract class Connection implements Link.Owner {
     /** Asks the peer to acknowledge now. */
     protected abstract void requestAck();
 
-    /** The last socket on a local port has closed and lingered. */
+    /** A socket on a local port has closed and lingered. */
     protected abstract void onPortClosed(int port);
 
     public final Peer peer() {

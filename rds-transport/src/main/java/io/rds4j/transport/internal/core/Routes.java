@@ -199,10 +199,15 @@ public final class Routes {
         takeOver(route);
     }
 
-    /** A node may have several connections to us, and a socket that is bound to one address is not behind them all. */
-    private static int rankOf(Route route) {
-        return (route.connection().routeFrom(route.port()) != null ? 2 : 0)
-                + (route.connection().isUp() ? 1 : 0);
+    /**
+     * A node may have several connections to us, and a socket that is bound to one address is not behind them all. So
+     * the one that it has sent over is the best, unless that has been down so long that the node may have given it up.
+     */
+    private int rankOf(Route route) {
+        Connection connection = route.connection();
+        long silentNanos = engine.timers().nowNanos() - connection.heardNanos();
+        boolean alive = connection.isUp() || silentNanos < engine.limits().silenceNanos();
+        return (alive && connection.routeFrom(route.port()) != null ? 2 : 0) + (connection.isUp() ? 1 : 0);
     }
 
     /**

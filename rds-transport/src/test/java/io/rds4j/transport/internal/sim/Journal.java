@@ -68,8 +68,9 @@ final class Journal {
 
         void onRead(SimSocket reader, boolean followsGap, long nowNanos) {
             check(readBy == null, "arrived twice");
-            Integer previous = lastReadBy.put(reader, index);
-            check(previous == null || previous < index, "arrived after a later one");
+            // What was on the wire when its connection ended is reported, and can no longer be waited for.
+            boolean abandoned = report != null && report.mayHaveArrived() && report.cause() == Failure.Cause.PEER_LOST;
+            check(lastReadBy.merge(reader, index, Math::max) == index || abandoned, "arrived after a later one");
             check(meantFor == null || meantFor == reader, "arrived at a stranger");
             check(
                     target.sender() == null

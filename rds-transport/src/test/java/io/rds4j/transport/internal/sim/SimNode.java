@@ -45,6 +45,7 @@ final class SimNode implements Host {
     private final List<SimSocket> sockets = new ArrayList<>();
     private int peakStreams;
     private long peakAsideBytes;
+    private boolean refusedForMemory;
     private int wokenThreads;
     private boolean waking;
     private long alarmNanos = Timers.NEVER;
@@ -357,6 +358,15 @@ final class SimNode implements Host {
                 }
             }
         }
+    }
+
+    void onRefusedForMemory() {
+        refusedForMemory = true;
+    }
+
+    /** Whether it has ever refused a datagram while it was short of memory. */
+    boolean hasRefusedForMemory() {
+        return refusedForMemory;
     }
 
     private void checkMemory() {

@@ -103,6 +103,9 @@ final class SimQueuePair implements QueuePair {
             world.note("piece without its start", node);
         } else if (header.kind() == Kind.REFUSED_GONE) {
             world.note("refused by a successor", node);
+        } else if (header.kind() == Kind.REFUSED_FULL
+                && node.engine().receiveBudget().isTight()) {
+            node.onRefusedForMemory();
         }
         carriedData |= header.sequence() != 0;
     }

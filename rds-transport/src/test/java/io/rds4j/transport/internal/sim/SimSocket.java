@@ -129,6 +129,11 @@ final class SimSocket implements Endpoint.Observer {
         }
     }
 
+    /** Looks into the empty queue, as a thread does before it waits in {@code receive}. */
+    void startReading() {
+        read(1);
+    }
+
     /** Reads nothing for a while. */
     void stall(long nanos) {
         stalledUntilNanos = Math.max(stalledUntilNanos, world.clock().nowNanos() + nanos);
@@ -167,11 +172,11 @@ final class SimSocket implements Endpoint.Observer {
                 && senders.values().stream().allMatch(Sender::isQuiet);
     }
 
-    /** A message is admitted only below twice the limit, which leaves out those that were slow and stepped aside. */
+    /** A socket holds twice its limit and one message more, apart from those that were slow and stepped aside. */
     void checkMemory(long asideBytes) {
         int largestBytes = Math.max(Packing.MAX_BYTES, node.engine().limits().maxDatagramBytes());
         if (endpoint.intake().queuedBytes()
-                >= 2L * endpoint.intake().limitBytes() + BufferPool.capacityFor(largestBytes) + asideBytes) {
+                > 2L * endpoint.intake().limitBytes() + BufferPool.capacityFor(largestBytes) + asideBytes) {
             throw new AssertionError(this + " has queued " + endpoint.intake().queuedBytes() + " bytes");
         }
     }

@@ -5,6 +5,7 @@ import static io.rds4j.transport.internal.sim.Clock.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rds4j.transport.internal.core.Limits;
+import io.rds4j.transport.internal.queue.Target;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -90,6 +91,47 @@ class StoriesTest {
                     .count();
         }
         assertThat(arrivedThoughCancelled).isPositive();
+    }
+
+    @Test
+    void aReplyFindsASenderBehindNatThatHasGivenUpItsConnection() {
+        Limits limits = new Limits(3 * SECONDS, SECONDS, SECONDS, 1 << 20, 64_000, 100, true);
+        SimNode client = world.start(Machine.behindNat(1), limits, 2);
+        SimSocket asker = client.bind(1);
+        SimSocket server = world.start(Machine.reachable(2), limits, 2).bind(1);
+        send(asker, server.address());
+        world.settle();
+        Target replyTo = server.lastArrival().replyTo();
+
+        client.call(() -> List.copyOf(client.engine().connections()).forEach(it -> it.onThrown(new SimStream.Bug())));
+        send(client.bind(2), server.address());
+        world.clock().runFor(2 * SECONDS);
+        assertThat(server.node().engine().connections()).hasSize(2);
+        server.node().call(() -> server.senderTo(replyTo).send(100, asker));
+        world.finish();
+
+        assertThat(sentBy(server)).singleElement().matches(Journal.Entry::isAcknowledged);
+    }
+
+    @Test
+    void aPortIsForgottenThoughAnEarlierSocketLingersLongerThanItsSuccessor() {
+        SimNode node = start(1, 64_000);
+        SimSocket to = start(2, 64_000).bind(1);
+        SimSocket first = node.bind(1);
+        send(first, to.address());
+        world.settle();
+        node.call(() -> {
+            IntStream.range(0, 5).forEach(i -> first.send(to.address(), 60_000, to));
+            first.close(2 * SECONDS);
+            node.bind(1).close(0);
+        });
+        world.settle();
+        world.clock().runFor(SECONDS);
+
+        assertThat(sentBy(first)).filteredOn(Journal.Entry::isAcknowledged).hasSizeGreaterThan(1);
+        assertThat(to.node().engine().connections())
+                .singleElement()
+                .matches(it -> it.routes().isEmpty());
     }
 
     private SimNode start(int machine, int maxDatagramBytes) {

@@ -107,6 +107,7 @@ final class Watching implements Actor {
                     .filter(socket -> sender != null
                             ? socket == sender
                             : socket.addresses().contains(target.address()))
+                    .filter(this::isInReach)
                     .findFirst()
                     .orElse(null);
             if (up && there == null && world.weather().hasFaults() && isOfVersion1()) {
@@ -114,6 +115,16 @@ final class Watching implements Actor {
             }
             World.check(up == (there != null), "%s ends %s, with %s there", this, up ? "up" : "down", there);
             World.check(!up || there.node().engine().nodeId().equals(node), "%s ends on the wrong node", this);
+        }
+
+        /** A node behind NAT cannot come back once the port that it had dialled has closed. */
+        private boolean isInReach(SimSocket socket) {
+            SimNode end = socket.node();
+            return up
+                    || !end.machine().behindNat()
+                    || owner.node().engine().connections().stream()
+                            .anyMatch(it -> it.isUp()
+                                    && it.peer().node().equals(end.engine().nodeId()));
         }
 
         private boolean isOfVersion1() {

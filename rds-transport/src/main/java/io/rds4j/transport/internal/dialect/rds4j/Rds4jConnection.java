@@ -253,10 +253,16 @@ public final class Rds4jConnection extends Connection {
 
     @Override
     protected void onPortClosed(int port) {
-        if (isUnbound(port) && portsKnownToPeer.remove(port)) {
+        if (portsKnownToPeer.contains(port) && isUnbound(port) && !hasFlowFrom(port)) {
             portsClosed.addInt(port);
+            portsKnownToPeer.remove(port);
             requestTransmit();
         }
+    }
+
+    /** An earlier socket on the port may linger on, and what it sends would teach the peer the port again. */
+    private boolean hasFlowFrom(int port) {
+        return flows().stream().anyMatch(flow -> flow.endpoint().address().getPort() == port);
     }
 
     @Override
