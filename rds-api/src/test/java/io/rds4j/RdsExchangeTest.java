@@ -488,7 +488,8 @@ class RdsExchangeTest {
     }
 
     private WeakReference<RequestHandler> serveAndClose(RdsNode node) throws IOException {
-        RequestHandler handler = gated::answer;
+        ByteBuffer answer = bytes("captured, so that the handler is an object of its own");
+        RequestHandler handler = (request, sender) -> answer;
         try (RdsExchange exchange = RdsExchange.over(node.bind(address))) {
             exchange.onRequest(pool, handler);
         }

@@ -3,6 +3,7 @@ package io.rds4j.cluster;
 import static io.rds4j.Nodes.addressOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rds4j.Nodes;
 import io.rds4j.RdsNode;
@@ -22,6 +23,7 @@ import java.net.SocketException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -36,6 +38,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -68,6 +71,25 @@ class HardTimesTest {
     @Test
     void callsThatNeverWaitDoNotAtExitEither() {
         assertThat(play(Exiting.class)).contains("the hook has ended");
+    }
+
+    @Test
+    void aRefusalIsUnderstoodInAnyLanguage(@TempDir Path locales) throws Exception {
+        String german = locales.resolve("de_DE.UTF-8").toString();
+        assumeTrue(
+                Files.exists(Path.of("/usr/share/i18n/locales/de_DE"))
+                        && Files.exists(Path.of("/usr/share/locale/de/LC_MESSAGES/libc.mo")),
+                "needs German messages: on Debian, the packages locales and libc-l10n");
+        assertThat(new ProcessBuilder("localedef", "-i", "de_DE", "-f", "UTF-8", german)
+                        .start()
+                        .waitFor())
+                .isZero();
+
+        ChildJvm child = cluster.add(ChildJvm.of(InGerman.class)
+                .prefix("env", "LOCPATH=" + locales, "LC_ALL=de_DE.UTF-8", "LANGUAGE=de")
+                .start());
+
+        assertThat(child.awaitExit()).as(child::output).isZero();
     }
 
     @Test
@@ -365,6 +387,22 @@ class HardTimesTest {
                 System.out.println("the hook has ended");
                 Runtime.getRuntime().halt(0);
             })));
+        }
+    }
+
+    static final class InGerman {
+        public static void main(String[] args) throws Exception {
+            InetSocketAddress absent = Cluster.loopback(Ports.free());
+            assertThatThrownBy(() -> SocketChannel.open(absent).close()).hasMessageContaining("abgelehnt");
+            RdsSocket socket = Nodes.bind(
+                    Patient.builder(Transport.TCP).linger(Duration.ofHours(1)).build());
+            AtomicInteger reports = new AtomicInteger();
+            socket.onUndelivered(report -> reports.incrementAndGet());
+            socket.send(ByteBuffer.allocate(8), absent);
+
+            socket.close();
+
+            assertThat(reports).hasValue(1);
         }
     }
 

@@ -51,4 +51,8 @@ final class Callee {
         this.address = address;
         this.helloId = helloId;
     }
+
+    boolean needsWatch() {
+        return watch == null && !retired;
+    }
 }

@@ -68,14 +68,19 @@ final class Requester {
         long nowNanos = System.nanoTime();
         Call call = new Call(this, receiver, nextId.getAndIncrement(), data, to, nowNanos + timeoutNanos);
         String refusal;
-
+        Callee stranger = null;
         boolean ready = false;
         boolean lively = false;
         synchronized (this) {
             sweepBy(call.deadlineNanos); // First, since it may have to start a thread.
             refusal = quota.tryTake(to, call.length);
             if (refusal == null) {
-                Callee callee = callees.computeIfAbsent(to, this::meet);
+                Callee callee = callees.get(to);
+                if (callee == null) {
+                    stranger = meet(to);
+                    callee = stranger;
+                }
+
                 enter(call, callee);
                 ready = callee.ready;
                 lively = nowNanos - callee.answeredNanos < LIVELY_NANOS;
@@ -85,7 +90,14 @@ final class Requester {
             call.fail(refusal, false);
         } else if (ready) {
             send(call, lively);
+        } else if (stranger != null) {
+            try {
+                startWatching(stranger);
+            } catch (OutOfMemoryError | StackOverflowError shortage) {
+                // The call stands, and the timer will do it.
+            }
         }
+
         return call;
     }
 
@@ -170,10 +182,13 @@ final class Requester {
         open.forEach(call -> fail(call, why));
     }
 
-    /** The timer's thread does the rest, whatever becomes of the caller's stack. */
+    /** The caller goes on to watch it. The timer's thread stands in, whatever becomes of the caller's stack. */
     private Callee meet(SocketAddress address) {
         Callee stranger = new Callee(address, nextId.getAndIncrement());
-        timer.execute(() -> persist(() -> startWatching(stranger)));
+        Future<?> unused = timer.schedule(
+                () -> persist(() -> startWatching(stranger)), SHORTAGE_RETRY_NANOS, TimeUnit.NANOSECONDS);
+        callees.put(address, stranger);
+
         return stranger;
     }
 
@@ -251,6 +266,11 @@ final class Requester {
     }
 
     private void startWatching(Callee callee) {
+        synchronized (this) {
+            if (!callee.needsWatch()) {
+                return;
+            }
+        }
         Watch watch;
         try {
             watch = socket.watch(callee.address, event -> persist(() -> onEvent(callee, event)));
@@ -260,7 +280,7 @@ final class Requester {
             return;
         }
         synchronized (this) {
-            if (!callee.retired) {
+            if (callee.needsWatch()) {
                 callee.watch = watch;
                 return;
             }
