@@ -38,6 +38,8 @@ final class Journal {
         /** Whether its sender ended it, by a time to live or by taking it back. */
         boolean endedOnPurpose;
 
+        boolean metDeadlineOnTheWire;
+
         Failure report;
         SimSocket readBy;
         long readNanos;
@@ -64,6 +66,11 @@ final class Journal {
         void onReport(Failure failure) {
             check(report == null, "met two fates");
             report = failure;
+            metDeadlineOnTheWire = (failure.cause() == Failure.Cause.TIMED_OUT
+                            || failure.cause() == Failure.Cause.CLOSED)
+                    && sender.node()
+                            .hasJustPosted(
+                                    sender.address().getPort(), target.address().getPort());
         }
 
         void onRead(SimSocket reader, boolean followsGap, long nowNanos) {

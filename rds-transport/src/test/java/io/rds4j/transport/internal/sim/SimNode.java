@@ -23,7 +23,9 @@ import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executor;
 
 /** One process: a shipping engine, and the host that a node's loop would be. A restart is another of these. */
@@ -44,6 +46,7 @@ final class SimNode implements Host {
     private final List<SimStream> streams = new ArrayList<>();
     private final List<SimSocket> sockets = new ArrayList<>();
     private int peakStreams;
+    private final Map<Integer, Long> postedNanosByPorts = new HashMap<>();
     private long peakAsideBytes;
     private boolean refusedForMemory;
     private int wokenThreads;
@@ -358,6 +361,16 @@ final class SimNode implements Host {
                 }
             }
         }
+    }
+
+    void onPosted(int fromPort, int toPort) {
+        postedNanosByPorts.put(fromPort << 16 | toPort, world.clock().nowNanos());
+    }
+
+    /** Whether data has left so lately that its ack may still be on its way. */
+    boolean hasJustPosted(int fromPort, int toPort) {
+        Long postedNanos = postedNanosByPorts.get(fromPort << 16 | toPort);
+        return postedNanos != null && world.clock().nowNanos() - postedNanos < 50 * Clock.MILLIS;
     }
 
     void onRefusedForMemory() {

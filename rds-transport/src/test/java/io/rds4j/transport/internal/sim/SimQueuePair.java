@@ -107,7 +107,10 @@ final class SimQueuePair implements QueuePair {
                 && node.engine().receiveBudget().isTight()) {
             node.onRefusedForMemory();
         }
-        carriedData |= header.sequence() != 0;
+        if (header.sequence() != 0) {
+            carriedData = true;
+            node.onPosted(header.sourcePort(), header.destinationPort());
+        }
     }
 
     private static String describe(Header header) {

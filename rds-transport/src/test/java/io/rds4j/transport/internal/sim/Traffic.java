@@ -183,7 +183,9 @@ final class Traffic implements Actor {
         } else {
             entry.check(!weather.losesNothing(), "was lost in weather that loses nothing");
         }
-        entry.check(weather.hasFaults() || entry.isDenied(), "has an uncertain fate without a fault");
+        entry.check(
+                weather.hasFaults() || entry.isDenied() || entry.metDeadlineOnTheWire,
+                "has an uncertain fate without a fault");
     }
 
     /** Whatever has happened must have left no scar: each socket can still reach another. */

@@ -8,7 +8,7 @@ enum Weather {
     /** Allocations also fail, which may cost links: still no datagram may be lost. */
     SHORT_OF_HEAP,
 
-    /** Readers stall, and sockets and nodes come and go in good order: every fate must be certain. */
+    /** Readers stall, and sockets and nodes come and go in good order: every fate must be certain, unless a deadline ends while the datagram is on the wire. */
     ORDERLY,
 
     /** Links also break, processes pause and crash, senders cancel and the engine throws: every fate must be true. */
