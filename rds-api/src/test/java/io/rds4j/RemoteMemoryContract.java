@@ -21,6 +21,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -331,9 +332,11 @@ abstract class RemoteMemoryContract {
             List<CompletableFuture<Long>> adds = new ArrayList<>();
             IntStream.range(0, 250).forEach(i -> adds.add(remote.fetchAndAdd(0, 1)));
             assertThat(failureOf(adds.get(0))).isIn(null, DROPPED); // So the reset meets a link, and not its set-up.
-            (round % 2 == 0 ? ownerNode : peerNode).resetLinks();
-            // An adapter may end each before the next begins. These start before the news of the reset has come.
+            // An adapter may end each before the next begins, so the reset must come while they are being started.
+            Future<?> reset = CompletableFuture.runAsync((round % 2 == 0 ? ownerNode : peerNode)::resetLinks);
             IntStream.range(0, 250).forEach(i -> adds.add(remote.fetchAndAdd(0, 1)));
+            reset.get();
+
             for (CompletableFuture<Long> add : adds) {
                 if (failureOf(add) == null) {
                     assertThat(olds.add(add.join())).as("a new old value").isTrue();
