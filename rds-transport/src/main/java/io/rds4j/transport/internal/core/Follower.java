@@ -83,8 +83,12 @@ abstract class Follower {
             timer.armBy(nextDialNanos);
         } else if (!destination.isBeingDialled(boundIp)) {
             nextDialNanos = timers.nowNanos() + backoff.nextNanos();
+            Route best = destination.routeFor(boundIp);
+            if (best != null && best != route && best.connection().isUp()) {
+                followRoutes(); // A full heap may have kept the news from it.
+            }
             Routes routes = engine.routes();
-            if (!routes.findSender(destination, boundIp) && !routes.dial(destination, boundIp)) {
+            if (!hasLink() && !routes.findSender(destination, boundIp) && !routes.dial(destination, boundIp)) {
                 onDialEnded(Dial.Outcome.STRANGER);
             }
         }

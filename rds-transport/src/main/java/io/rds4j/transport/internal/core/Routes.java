@@ -7,6 +7,7 @@ import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -166,9 +167,8 @@ public final class Routes {
             destination.origin = new Destination.Origin(connection.peer(), connection.profile());
         }
         if (route == null) {
-            route = new Route(destination, connection, port);
-            destination.routes.add(route);
-            connection.addRoute(route);
+            route = addRoute(destination, connection, port);
+
             noteReturn(destination);
         }
         if (destination.routes.size() == 1 || shouldTakeOver(route)) {
@@ -190,11 +190,12 @@ public final class Routes {
             }
         }
         if (route == null) {
-            route = new Route(destination, connection, port);
-            destination.routes.add(route);
+            route = addRoute(destination, connection, port);
+        } else {
+            connection.addRoute(route); // Its port is shown under this address again.
         }
         route.called |= called;
-        connection.addRoute(route);
+
         noteReturn(destination);
         takeOver(route);
     }
@@ -234,8 +235,10 @@ public final class Routes {
                 ousted = true;
             }
         }
-        destination.routes.remove(route);
-        destination.routes.add(0, route);
+        for (int place = destination.routes.indexOf(route); place > 0; place--) {
+            Collections.swap(destination.routes, place, place - 1);
+        }
+
         for (Follower follower : List.copyOf(destination.followers)) {
             if (isLostStranger(follower.connection(), route)) {
                 follower.onPeerLost("another node has taken over the address");
@@ -276,6 +279,19 @@ public final class Routes {
         return sender != null && shown != null && shown.isAlias()
                 ? new InetSocketAddress(target.address().getAddress(), sender.port())
                 : target.address();
+    }
+
+    /** Both ends know the route or, if the heap is full, neither does. */
+    private static Route addRoute(Destination destination, Connection connection, int port) {
+        Route route = new Route(destination, connection, port);
+        try {
+            destination.routes.add(route);
+            connection.addRoute(route);
+        } catch (OutOfMemoryError shortage) {
+            unlink(route);
+            throw shortage;
+        }
+        return route;
     }
 
     private static void unlink(Route route) {

@@ -74,16 +74,23 @@ public final class Heap {
     }
 
     private boolean isShortAt(String place) {
-        if (failuresLeft > 0) {
+        boolean picked = shortagesLeft > 0 && Math.floorMod(Hashing.hash(place.hashCode() ^ salt), onePlaceIn) == 0;
+        if ((failuresLeft == 0 && !picked) || isInitialisingAClass()) {
+            return false;
+        } else if (failuresLeft > 0) {
             failuresLeft--;
             return true;
-        } else if (shortagesLeft == 0
-                || Math.floorMod(Hashing.hash(place.hashCode() ^ salt), onePlaceIn) != 0
-                || !world.dice().oneIn(onePassIn)) {
+        } else if (!world.dice().oneIn(onePassIn)) {
             return false;
         }
         shortagesLeft--;
         failuresLeft = world.dice().oneOf(0, 0, 1, 3);
         return true;
+    }
+
+    /** That happens in whichever seed comes first, so a seed would not replay. */
+    private static boolean isInitialisingAClass() {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.anyMatch(frame -> frame.getMethodName().equals("<clinit>")));
     }
 }

@@ -21,15 +21,14 @@ final class Simulation {
     private final Dice dice;
     private final Weather weather;
     private final Cluster cluster;
+    private final boolean shortOfHeap;
 
     private Simulation(long seed, Coverage coverage, boolean shortOfHeap) {
         dice = new Dice(seed);
         Weather calm = shortOfHeap ? Weather.SHORT_OF_HEAP : dice.pick(List.of(Weather.SLOW_READERS, Weather.ORDERLY));
         weather = dice.oneIn(2) ? Weather.STORMY : calm;
         world = new World(dice, coverage, weather, false);
-        if (shortOfHeap) {
-            world.heap().beginShortages();
-        }
+        this.shortOfHeap = shortOfHeap;
         world.note("weather " + weather, seed);
         cluster = new Cluster(world, weather);
     }
@@ -63,6 +62,10 @@ final class Simulation {
         long protocolErrors = counters.get(Counter.PROTOCOL_ERRORS);
         List<Actor> actors = cast();
         for (int steps = dice.between(8, 40); steps > 0; steps--) {
+            // Again and again, or the first handshakes would use them all up.
+            if (shortOfHeap && dice.oneIn(6)) {
+                world.heap().beginShortages();
+            }
             actors.forEach(Actor::act);
             world.clock().runFor(pickPauseNanos());
         }

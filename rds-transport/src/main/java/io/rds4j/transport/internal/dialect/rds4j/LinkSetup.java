@@ -422,11 +422,19 @@ final class LinkSetup implements Handshake.Channel, Runnable {
         try {
             fail(BROKEN);
         } catch (OutOfMemoryError stillShort) {
-            timer.armWithin(Limits.MEMORY_RETRY_NANOS);
+            retryLater();
         }
         // An InternalError is how the JVM reports that a peer has truncated a mapped file.
         if (!(thrown instanceof VirtualMachineError)) {
             engine.host().onInternalError(thrown);
+        }
+    }
+
+    private void retryLater() {
+        try {
+            timer.armWithin(Limits.MEMORY_RETRY_NANOS);
+        } catch (OutOfMemoryError noRoomForTheTimer) {
+            wakeSignal.raise();
         }
     }
 
