@@ -80,7 +80,6 @@ final class Requester {
                     stranger = meet(to);
                     callee = stranger;
                 }
-
                 enter(call, callee);
                 ready = callee.ready;
                 lively = nowNanos - callee.answeredNanos < LIVELY_NANOS;
@@ -97,7 +96,6 @@ final class Requester {
                 // The call stands, and the timer will do it.
             }
         }
-
         return call;
     }
 
@@ -188,7 +186,6 @@ final class Requester {
         Future<?> unused = timer.schedule(
                 () -> persist(() -> startWatching(stranger)), SHORTAGE_RETRY_NANOS, TimeUnit.NANOSECONDS);
         callees.put(address, stranger);
-
         return stranger;
     }
 

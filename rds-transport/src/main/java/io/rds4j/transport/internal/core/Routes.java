@@ -168,7 +168,6 @@ public final class Routes {
         }
         if (route == null) {
             route = addRoute(destination, connection, port);
-
             noteReturn(destination);
         }
         if (destination.routes.size() == 1 || shouldTakeOver(route)) {
@@ -195,7 +194,6 @@ public final class Routes {
             connection.addRoute(route); // Its port is shown under this address again.
         }
         route.called |= called;
-
         noteReturn(destination);
         takeOver(route);
     }
@@ -238,7 +236,6 @@ public final class Routes {
         for (int place = destination.routes.indexOf(route); place > 0; place--) {
             Collections.swap(destination.routes, place, place - 1);
         }
-
         for (Follower follower : List.copyOf(destination.followers)) {
             if (isLostStranger(follower.connection(), route)) {
                 follower.onPeerLost("another node has taken over the address");

@@ -83,8 +83,8 @@ public final class RingLink implements Link, QueuePair.Completions {
     }
 
     @Override
-    public void transmit()
-            throws IOException { // What completes here will not be reported by a later poll, so the room is used now.
+    public void transmit() throws IOException {
+        // What completes here will not be reported by a later poll, so the room is used now.
         for (boolean hasRoom = true; hasRoom && hasWork(); hasRoom = pollSends()) {
             fillChain();
             sendRing.post(queuePair, credits);
