@@ -93,6 +93,9 @@ class FuzzTest {
                         "--reproducer_path=target",
                         "-artifact_prefix=target/",
                         "-max_len=1024",
+                        // On Linux a child inherits its parent's peak size, so that limit would judge this JVM. -Xmx
+                        // bounds the fuzzer.
+                        "-rss_limit_mb=0",
                         SECONDS_TO_RUN > 0 ? "-max_total_time=" + SECONDS_TO_RUN : "-runs=10000",
                         SECONDS_TO_RUN > 0 ? "-seed=0" : "-seed=1",
                         corpus.toString())) {
