@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
  * reclaimed, until it has been collected. Thread-safe.
  */
 final class Loans {
+    /** Not a monitor: a virtual thread that queued for one and then found no carrier would hold up the engine. */
+    private final SpinLock lock = new SpinLock();
+
     private final long limitBytes;
     private final Set<Loan> open = new HashSet<>();
     private final ReferenceQueue<ByteBuffer> collected = new ReferenceQueue<>();
@@ -36,53 +39,79 @@ final class Loans {
     }
 
     /** Whether the slab is lent, which it now is if the limit allows. */
-    synchronized boolean tryLend(Slab slab) {
+    boolean tryLend(Slab slab) {
         forgetCollected();
-        if (slab.loan == null && lentBytes + slab.bytes().capacity() <= limitBytes) {
-            Loan loan = new Loan(slab.bytes(), collected);
-            open.add(loan);
-            lentBytes += loan.capacityBytes;
-            slab.loan = loan;
+        lock.lock();
+        try {
+            if (slab.loan == null && lentBytes + slab.bytes().capacity() <= limitBytes) {
+                Loan loan = new Loan(slab.bytes(), collected);
+                open.add(loan);
+                lentBytes += loan.capacityBytes;
+                slab.loan = loan;
+            }
+            return slab.loan != null;
+        } finally {
+            lock.unlock();
         }
-        return slab.loan != null;
     }
 
     /** The pool has no more use for the memory. */
-    synchronized void abandon(Loan loan) {
-        loan.abandoned = true;
-        abandonedBytes += loan.capacityBytes;
+    void abandon(Loan loan) {
+        lock.lock();
+        try {
+            loan.abandoned = true;
+            abandonedBytes += loan.capacityBytes;
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** A new slab over abandoned memory of that size, if there is any left. */
-    synchronized @Nullable Slab reclaim(int capacityBytes) {
-        if (abandonedBytes < capacityBytes) {
-            return null;
-        }
-        for (Loan loan : open) {
-            ByteBuffer memory = loan.abandoned && loan.capacityBytes == capacityBytes ? loan.get() : null;
-            if (memory != null) {
-                Slab slab = new Slab(this, memory, null);
-                slab.loan = loan;
-                loan.abandoned = false;
-                abandonedBytes -= capacityBytes;
-                return slab;
+    @Nullable
+    Slab reclaim(int capacityBytes) {
+        lock.lock();
+        try {
+            if (abandonedBytes < capacityBytes) {
+                return null;
             }
+            for (Loan loan : open) {
+                ByteBuffer memory = loan.abandoned && loan.capacityBytes == capacityBytes ? loan.get() : null;
+                if (memory != null) {
+                    Slab slab = new Slab(this, memory, null);
+                    slab.loan = loan;
+                    loan.abandoned = false;
+                    abandonedBytes -= capacityBytes;
+                    return slab;
+                }
+            }
+            return null;
+        } finally {
+            lock.unlock();
         }
-        return null;
     }
 
     /** What waits for the collector. */
-    synchronized long abandonedBytes() {
+    long abandonedBytes() {
         forgetCollected();
-        return abandonedBytes;
+        lock.lock();
+        try {
+            return abandonedBytes;
+        } finally {
+            lock.unlock();
+        }
     }
 
     private void forgetCollected() {
         for (Reference<?> next = collected.poll(); next != null; next = collected.poll()) {
             Loan loan = (Loan) next;
-            open.remove(loan);
-            lentBytes -= loan.capacityBytes;
-            abandonedBytes -= loan.abandoned ? loan.capacityBytes : 0;
+            lock.lock();
+            try {
+                open.remove(loan);
+                lentBytes -= loan.capacityBytes;
+                abandonedBytes -= loan.abandoned ? loan.capacityBytes : 0;
+            } finally {
+                lock.unlock();
+            }
         }
     }
 }

@@ -14,9 +14,6 @@ public final class SpinLock {
     private static final int YIELDS = 64;
     private static final long NAP_NANOS = 50_000;
 
-    /** A tenth of a second or so, which is longer than a holder waits for a core. */
-    private static final int VIRTUAL_THREAD_SPINS = 1 << 22;
-
     private volatile int held;
 
     public void lock() {
@@ -31,16 +28,14 @@ public final class SpinLock {
 
     @SuppressWarnings("ThreadPriorityCheck") // The holder has most likely lost its core: offer it ours.
     private void contend() {
-        // To yield or nap, a virtual thread leaves its carrier, and may get none again. If it holds another of
-        // these locks meanwhile, everyone waits. Java 17 has no Thread.isVirtual, and nothing may be linked while
-        // a lock is held.
-        int spins = Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread")
-                ? VIRTUAL_THREAD_SPINS
-                : SPINS;
+        // To yield or nap, a virtual thread leaves its carrier, and may get none again. Whatever it holds or
+        // has half done would then wait too. Java 17 has no Thread.isVirtual, and nothing may be linked while a lock
+        // is held.
+        boolean virtual = Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread");
         for (long attempt = 0; held != 0 || !HELD.compareAndSet(this, 0, 1); attempt++) {
-            if (attempt < spins) {
+            if (attempt < SPINS || virtual) {
                 Thread.onSpinWait();
-            } else if (attempt < spins + YIELDS) {
+            } else if (attempt < SPINS + YIELDS) {
                 Thread.yield();
             } else {
                 LockSupport.parkNanos(NAP_NANOS);

@@ -24,8 +24,12 @@ public final class Poller {
     }
 
     private final Selector selector;
+
+    /** Null if this JVM has no virtual threads. */
+    private final @Nullable WakeUpPipe wakeUpPipe;
+
     private final List<SelectionKey> selected = new ArrayList<>();
-    private final Consumer<SelectionKey> collect = selected::add;
+    private final Consumer<SelectionKey> collect = this::collect;
     private final Line<Runnable> afterRelease = new Line<>();
     private final Runnable waker = this::wakeUp;
     private volatile @Nullable Thread watcher;
@@ -35,6 +39,12 @@ public final class Poller {
         // Java 17 needs descriptors of its own to close its first channel. With none left, it could never close any.
         SocketChannel.open().close();
         selector = Selector.open();
+        try {
+            wakeUpPipe = Threads.canBeVirtual() ? new WakeUpPipe(selector) : null;
+        } catch (IOException | RuntimeException | Error e) {
+            CloseHelper.quietClose(selector);
+            throw e;
+        }
     }
 
     public SelectionKey register(SelectableChannel channel, int ops, Handler handler) throws IOException {
@@ -117,13 +127,17 @@ public final class Poller {
     /** A selector that is asleep does not see changes. */
     void wakeWatcher() {
         if (watcher != null) {
-            selector.wakeup();
+            wakeUp();
         }
     }
 
     /** Any thread may call this. */
     void wakeUp() {
-        selector.wakeup();
+        if (wakeUpPipe != null && Threads.isVirtual()) {
+            wakeUpPipe.wakeUp();
+        } else {
+            selector.wakeup();
+        }
     }
 
     void countBlockedWriter(boolean blocked) {
@@ -135,7 +149,15 @@ public final class Poller {
     }
 
     public void shutDown() {
-        CloseHelper.quietClose(selector);
+        CloseHelper.quietCloseAll(selector, wakeUpPipe);
+    }
+
+    private void collect(SelectionKey key) {
+        if (key.attachment() instanceof WakeUpPipe pipe) {
+            pipe.drain();
+        } else {
+            selected.add(key);
+        }
     }
 
     private void dispatch() {

@@ -20,6 +20,11 @@ public final class Threads {
         return thread;
     }
 
+    /** Whether this JVM has virtual threads. */
+    static boolean canBeVirtual() {
+        return IS_VIRTUAL != null;
+    }
+
     /** Whether the calling thread is a virtual one. */
     public static boolean isVirtual() {
         try {
