@@ -28,6 +28,7 @@ public final class Budget {
 
     private final long limitBytes;
     private final AtomicLong usedBytes = new AtomicLong();
+    private final AtomicLong allSetAsideBytes = new AtomicLong();
 
     /** A budget that never lends more than {@code limitBytes} at once. */
     public Budget(long limitBytes) {
@@ -58,6 +59,8 @@ public final class Budget {
     public final class Account {
         private final AtomicLong heldBytes = new AtomicLong();
         private final AtomicLong assuredBytes = new AtomicLong();
+        private volatile long setAsideBytes;
+        private volatile int owedBytes;
 
         private Account() {}
 
@@ -72,26 +75,39 @@ public final class Budget {
 
         /** Whether {@link #tryCharge} would succeed just now. */
         public boolean fits(int bytes) {
-            return bytes <= headroomBytes();
+            return bytes <= headroomBytes() || bytes <= owedBytes;
         }
 
         /** The largest charge that would succeed just now. */
         public long headroomBytes() {
-            long held = heldBytes.get();
-            long used = usedBytes.get();
+            long held = takenBytes();
+            long used = allTakenBytes();
             long large = (TIMES_FREE * (limitBytes / 8 * 5 - used) - held) / (TIMES_FREE + 1);
             long small = Math.min(held == 0 ? limitBytes : SMALL_BACKLOG_BYTES - held, limitBytes / 4 * 3 - used);
             long first = Math.min(held == 0 ? SMALL_FIRST_BYTES : 0, limitBytes / 16 * 15 - used);
-            long reach = Math.max(
-                    limitBytes / 64 * 63 - used - held / TIMES_FREE,
-                    held == 0 ? Math.min(SMALL_FIRST_BYTES, limitBytes - used) : 0);
-            long assured = Math.min(assuredBytes.get() - held, reach);
+            long assured = Math.min(assuredBytes.get() - held, assuredReachBytes(held, used));
             return Math.max(Math.max(Math.max(large, small), Math.max(first, assured)), 0);
+        }
+
+        /** Whether a charge would succeed just now if all of it were {@linkplain #assure assured}. */
+        public boolean wouldFitIfAssured(int bytes) {
+            return bytes <= assuredReachBytes(takenBytes(), allTakenBytes());
         }
 
         /** Says that a backlog of up to {@code bytes} is sure to drain. */
         public void assure(long bytes) {
             assuredBytes.setRelease(bytes);
+        }
+
+        /** Keeps {@code bytes} in all from every charge. It may grow by the headroom at most. */
+        public void setAside(long bytes) {
+            allSetAsideBytes.addAndGet(bytes - setAsideBytes);
+            setAsideBytes = bytes;
+        }
+
+        /** Until it is set to 0 again, lets a charge have {@code bytes} that had been set aside for it. */
+        public void owe(int bytes) {
+            owedBytes = bytes;
         }
 
         /** Returns what {@link #tryCharge} took. */
@@ -102,6 +118,20 @@ public final class Budget {
         /** What this account holds. */
         public long heldBytes() {
             return heldBytes.get();
+        }
+
+        private long takenBytes() {
+            return heldBytes.get() + setAsideBytes;
+        }
+
+        private long allTakenBytes() {
+            return usedBytes.get() + allSetAsideBytes.get();
+        }
+
+        private long assuredReachBytes(long held, long used) {
+            return Math.max(
+                    limitBytes / 64 * 63 - used - held / TIMES_FREE,
+                    held == 0 ? Math.min(SMALL_FIRST_BYTES, limitBytes - used) : 0);
         }
 
         private void add(int bytes) {

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A receiving socket's room, which it hands out in turn to the flows that ask: the other side of an {@link Allowance}.
  * What nobody is waiting for is granted ahead of need, so a stream never has to ask twice, and is taken back as soon as
- * somebody is. A grant only saves bytes from crossing in vain: the socket can still refuse what it has no room for.
- * Not thread-safe.
+ * somebody is. An ordinary grant only saves bytes from crossing in vain: the node may have no memory left when they
+ * come. For a <em>firm</em> one the memory is set aside. Not thread-safe.
  */
 public final class Room {
     /** How long a flow has to use the room that it asked for, before others may have it. */
@@ -33,6 +33,7 @@ public final class Room {
     private @Nullable Claim oversized;
 
     private long promisedBytes;
+    private long firmBytes;
     private long period;
     private int activeInPeriod;
     private int activeBefore;
@@ -41,7 +42,7 @@ public final class Room {
     public interface Socket {
         int limitBytes();
 
-        /** The limit less what has arrived or is arriving, or less than that if memory is short. */
+        /** The limit less what has arrived or is arriving, or less if memory is short. What is set aside is free. */
         long freeBytes();
 
         /** The part of the limit that is arriving. */
@@ -49,6 +50,9 @@ public final class Room {
 
         /** Whether a message that comes in pieces could be given its memory now. */
         boolean canBegin(int costBytes, boolean oversized);
+
+        /** Keeps that much of the node's memory, in all, for the firm grants. */
+        void setAside(long bytes);
     }
 
     /** What the room knows of one flow. */
@@ -67,17 +71,23 @@ public final class Room {
 
         private long grantedNanos;
         private long activePeriod = -1;
+        private boolean firm;
 
         /** What the flow must be told. */
         public final int limitPosition() {
             return position + roomBytes;
         }
 
+        /** The part of its room whose memory is set aside: all or nothing. */
+        public final int firmBytes() {
+            return firm ? roomBytes : 0;
+        }
+
         public final boolean isWaiting() {
             return askedBytes != 0;
         }
 
-        /** Its {@link #limitPosition} has moved. This must not call the room. */
+        /** Its {@link #limitPosition} or its {@link #firmBytes} have changed. This must not call the room. */
         protected abstract void onLimitChanged();
     }
 
@@ -88,6 +98,11 @@ public final class Room {
     /** Room that is granted and not used yet. */
     public long promisedBytes() {
         return promisedBytes;
+    }
+
+    /** Memory that is set aside for firm grants. */
+    public long firmBytes() {
+        return firmBytes;
     }
 
     public boolean hasWaiters() {
@@ -103,10 +118,15 @@ public final class Room {
         return costBytes > socket.limitBytes() / 2;
     }
 
-    /** Puts a flow in line for a message of {@code costBytes}. It gives up whatever room it had. */
-    public void ask(Claim claim, int position, int costBytes, int backlogBytes) {
-        forget(claim);
+    /** Puts a flow in line for a message of {@code costBytes}. It gives up its room, unless that is firm and will do. */
+    public void ask(Claim claim, int position, int costBytes, int backlogBytes, boolean firm) {
         claim.position = position;
+        if (firm && claim.firmBytes() >= costBytes) {
+            claim.onLimitChanged();
+            return;
+        }
+        forget(claim);
+        claim.firm = firm;
         claim.askedBytes = costBytes;
         claim.backlogBytes = Math.max(costBytes, backlogBytes);
         (isOversized(costBytes) ? largeLine : line).add(claim);
@@ -155,11 +175,23 @@ public final class Room {
         }
     }
 
-    /** Lets every waiting flow send its message, so that it learns from the refusal that the socket has gone. */
-    public void dismissWaiters() {
+    /** Makes ordinary grants of the firm ones that have had their time, so that no memory is kept for an idle flow. */
+    public void softenStale(long nowNanos) {
+        for (Claim holder : holders) {
+            softenIfStale(holder, nowNanos);
+        }
+        if (oversized != null) {
+            softenIfStale(oversized, nowNanos);
+        }
+    }
+
+    /** Frees what is set aside, and lets every waiting flow send, to learn from the refusal that the socket has gone. */
+    public void close() {
+        softenStale(Long.MAX_VALUE);
         for (Set<Claim> waiting : List.of(line, largeLine)) {
             for (Claim claim : List.copyOf(waiting)) {
                 waiting.remove(claim);
+                claim.firm = false;
                 grant(claim, claim.askedBytes, 0);
             }
         }
@@ -184,6 +216,7 @@ public final class Room {
         }
         oversized = claim;
         claim.roomBytes = claim.askedBytes;
+        addFirm(claim.firmBytes());
         claim.askedBytes = 0;
         claim.grantedNanos = nowNanos;
         claim.onLimitChanged();
@@ -214,7 +247,7 @@ public final class Room {
 
     /**
      * Takes back unused room, the oldest grant first, until {@code wantedBytes} are free, and returns how many are. Fresh
-     * grants are touched only for a flow that is waiting, and only in the part that was ahead of need.
+     * grants are touched only for a flow that is waiting, and only in the part that was ahead of need, and not firm.
      */
     private long makeFree(int wantedBytes, boolean forWaiter, long nowNanos) {
         long freeBytes = socket.freeBytes();
@@ -226,7 +259,8 @@ public final class Room {
             if (!stale && !forWaiter) {
                 break;
             }
-            int bytes = (int) Math.min(shortBytes, holder.roomBytes - (stale ? 0 : holder.neededBytes));
+            int keptBytes = stale ? 0 : Math.max(holder.neededBytes, holder.firmBytes());
+            int bytes = (int) Math.min(shortBytes, holder.roomBytes - keptBytes);
             if (bytes == holder.roomBytes) {
                 oldest.remove();
             }
@@ -254,6 +288,9 @@ public final class Room {
     }
 
     private void setRoom(Claim claim, int roomBytes) {
+        if (claim.firm) {
+            addFirm(roomBytes - claim.roomBytes);
+        }
         if (claim == oversized) {
             oversized = null;
             claim.roomBytes = 0;
@@ -263,6 +300,19 @@ public final class Room {
         if (roomBytes == 0) {
             holders.remove(claim);
         }
+    }
+
+    private void softenIfStale(Claim claim, long nowNanos) {
+        if (claim.firm && isStale(claim, nowNanos)) {
+            addFirm(-claim.roomBytes);
+            claim.firm = false;
+            claim.onLimitChanged();
+        }
+    }
+
+    private void addFirm(int bytes) {
+        firmBytes += bytes;
+        socket.setAside(firmBytes);
     }
 
     /** The limit, divided among the flows that are waiting or have lately sent. */

@@ -28,6 +28,8 @@ class RoomPropertiesTest {
         CARRY_BACK,
         READ,
         WAIT,
+        SOFTEN,
+        CHANGE_FIRMNESS,
         BREAK_LINK
     }
 
@@ -41,6 +43,8 @@ class RoomPropertiesTest {
                 Tuple.of(8, Action.CARRY_BACK),
                 Tuple.of(3, Action.READ),
                 Tuple.of(1, Action.WAIT),
+                Tuple.of(1, Action.SOFTEN),
+                Tuple.of(2, Action.CHANGE_FIRMNESS),
                 Tuple.of(1, Action.BREAK_LINK));
         return Combinators.combine(actions, Arbitraries.integers().between(0, FLOWS - 1), lengths())
                 .as(Step::new)
@@ -71,6 +75,8 @@ class RoomPropertiesTest {
                 case CARRY_BACK -> runFirst(flow.back);
                 case READ -> model.heldBytes = 0;
                 case WAIT -> model.nowNanos += Room.PATIENCE_NANOS / 2;
+                case SOFTEN -> model.room.softenStale(model.nowNanos);
+                case CHANGE_FIRMNESS -> flow.firm = !flow.firm;
                 case BREAK_LINK -> flow.breakLink();
             }
             model.serve();
@@ -86,6 +92,7 @@ class RoomPropertiesTest {
         assertThat(model.flows).allMatch(flow -> flow.backlog.isEmpty());
         model.flows.forEach(model.room::forget);
         assertThat(model.room.promisedBytes()).isZero();
+        assertThat(model.setAsideBytes).isZero();
         assertThat(model.room.hasWaiters()).isFalse();
     }
 
@@ -178,6 +185,7 @@ class RoomPropertiesTest {
         final List<Flow> flows = new ArrayList<>();
         final int limitBytes;
         long heldBytes;
+        long setAsideBytes;
         long nowNanos;
 
         Model(int limitBytes, int count, boolean nearWrap) {
@@ -205,6 +213,11 @@ class RoomPropertiesTest {
             return !oversized || heldBytes <= limitBytes;
         }
 
+        @Override
+        public void setAside(long bytes) {
+            setAsideBytes = bytes;
+        }
+
         void serve() {
             checkPromise(() -> room.serve(nowNanos));
         }
@@ -222,6 +235,8 @@ class RoomPropertiesTest {
             granting.run();
             long granted = flows.stream().mapToLong(Flow::roomBytes).sum();
             long oversized = granted - room.promisedBytes();
+            assertThat(setAsideBytes)
+                    .isEqualTo(flows.stream().mapToLong(Flow::firmBytes).sum());
             assertThat(room.promisedBytes()).isBetween(0L, Math.max(before, freeBytes()));
             assertThat(oversized == 0
                             || flows.stream()
@@ -240,6 +255,7 @@ class RoomPropertiesTest {
             int heardPosition;
             int arrivals;
             int questions;
+            boolean firm;
 
             Flow(boolean nearWrap) {
                 for (int cost = 1 << 30; nearWrap && cost >= 64 * KIB; cost /= 2) {
@@ -289,7 +305,7 @@ class RoomPropertiesTest {
                         questions++;
                         forth.add(() -> {
                             heardPosition = position;
-                            room.ask(this, position, Allowance.costOf(length), backlogBytes);
+                            room.ask(this, position, Allowance.costOf(length), backlogBytes, firm);
                         });
                     }
                 }

@@ -14,6 +14,7 @@ class RoomTest implements Room.Socket {
 
     private final Room room = new Room(this);
     private long arrivingBytes;
+    private long setAsideBytes;
 
     @Test
     void onlyWhatLiesWithinAGrantWasPromised() {
@@ -40,7 +41,7 @@ class RoomTest implements Room.Socket {
     @Test
     void neededRoomIsTakenBackOnlyOnceItsHolderHasHadItsTime() {
         Flow slow = new Flow();
-        room.ask(slow, 0, KIB, LIMIT_BYTES);
+        room.ask(slow, 0, KIB, LIMIT_BYTES, false);
         room.serve(START_NANOS);
 
         Flow next = ask(KIB, START_NANOS + PATIENCE_NANOS - 1);
@@ -91,7 +92,7 @@ class RoomTest implements Room.Socket {
         Flow flow = ask(KIB, START_NANOS);
         assertThat(flow.isWaiting()).isTrue();
 
-        room.dismissWaiters();
+        room.close();
 
         assertThat(flow.told).isEqualTo(KIB);
         assertThat(room.hasWaiters()).isFalse();
@@ -117,9 +118,14 @@ class RoomTest implements Room.Socket {
         return true;
     }
 
+    @Override
+    public void setAside(long bytes) {
+        setAsideBytes = bytes;
+    }
+
     private Flow ask(int costBytes, long nowNanos) {
         Flow flow = new Flow();
-        room.ask(flow, 0, costBytes, costBytes);
+        room.ask(flow, 0, costBytes, costBytes, false);
         room.serve(nowNanos);
         return flow;
     }

@@ -8,7 +8,7 @@ import io.rds4j.transport.internal.queue.Waiters;
 
 /**
  * Lets a flow's waiting sends in, in order of arrival, and gets it memory when the node is short. The last of the
- * node's memory is for backlogs that are sure to drain, so a starved flow first has its destination show that it will.
+ * node's memory is for backlogs that are sure to drain, so a starved flow first has its destination set memory aside.
  */
 final class Admission {
 
@@ -43,6 +43,11 @@ final class Admission {
 
     boolean isStarved() {
         return backlog.starvedBytes() > 0;
+    }
+
+    /** Not for a send that could not use it: what is set aside may be just what another flow needs to drain. */
+    boolean wantsFirmRoom() {
+        return contending && account.wouldFitIfAssured(backlog.starvedBytes());
     }
 
     /** Whether to ask the destination for room, although there is nothing to send yet. */
@@ -120,7 +125,7 @@ final class Admission {
     /** A peer of wire version 1 promises nothing, so it is trusted with one message more while half the reserve is left. */
     private long assuredBytes() {
         long roomBytes = flow.sendsPieces()
-                ? cursor.roomBytes()
+                ? cursor.firmRoomBytes()
                 : flow.engine.sendBudget().hasHalfItsReserve() ? backlog.starvedBytes() : 0;
         return flow.isPaused() ? 0 : cursor.unacknowledgedBytes() + roomBytes;
     }

@@ -263,6 +263,10 @@ public final class Flow extends Follower {
                 && endpoint.address().getPort() != Endpoint.PING_PORT;
     }
 
+    boolean wantsFirmRoom() {
+        return admission.wantsFirmRoom();
+    }
+
     boolean claimQuestion() {
         return admission.claimQuestion();
     }

@@ -49,6 +49,9 @@ final class FlowCursor {
     /** Whether it has asked for room and was told to wait. */
     private boolean heldBack;
 
+    /** Whether the receiver has set memory aside for its last grant. */
+    private boolean firm;
+
     // Its connection's marks.
     int id;
     boolean inLine;
@@ -71,8 +74,9 @@ final class FlowCursor {
         return unacknowledgedBytes;
     }
 
-    int roomBytes() {
-        return allowance.roomBytes();
+    /** The room that the receiver is sure to honour. */
+    int firmRoomBytes() {
+        return firm ? allowance.roomBytes() : 0;
     }
 
     long lastLeftOrdinal() {
@@ -143,6 +147,7 @@ final class FlowCursor {
         allowance.onAsked(lengthBytes);
         heldBack = false;
         address(frame.begin().kind(Kind.ASK), true)
+                .mark(flow.wantsFirmRoom() ? Header.FIRM : 0)
                 .extent(Allowance.costOf(lengthBytes))
                 .backlogBytes(backlog.pendingBytes() - unacknowledgedBytes);
     }
@@ -180,7 +185,8 @@ final class FlowCursor {
     }
 
     /** Pays at once, or the room could be taken back again and again before the flow has its turn. */
-    void onGrant(int limitPosition) {
+    void onGrant(int limitPosition, boolean isFirm) {
+        firm = isFirm;
         boolean asked = allowance.isWaiting();
         allowance.onGrant(limitPosition);
         heldBack = allowance.isWaiting();

@@ -147,7 +147,7 @@ public final class Inbound {
         InboundFlow known = knownFlow(ask.flowId(), endpoint.intake());
         InboundFlow flow = known != null ? known : newFlow(ask.flowId(), endpoint.intake());
         flow.askedPosition = ask.position() + costBytes;
-        endpoint.intake().ask(flow, ask.position(), costBytes, ask.backlogBytes());
+        endpoint.intake().ask(flow, ask);
         if (flow.isWaiting()) {
             grant(flow, ask.position()); // So that it can tell a full socket from a silent one.
         }
@@ -161,7 +161,8 @@ public final class Inbound {
     public boolean nextGrant(OutgoingFrame control) {
         InboundFlow flow = takeUntold();
         if (flow != null) {
-            control.begin().kind(Kind.GRANT).flow(flow.id, flow.limitPosition);
+            boolean firm = flow.firmBytes() > 0 && flow.limitPosition == flow.limitPosition();
+            control.begin().kind(Kind.GRANT).flow(flow.id, flow.limitPosition).mark(firm ? Header.FIRM : 0);
             engine.counters().increment(Counter.ROOM_GRANTS_SENT);
         }
         return flow != null;
@@ -232,8 +233,8 @@ public final class Inbound {
         InboundFlow flow = known != null ? known : whole ? lone : newFlow(header.flowId(), intake);
         flow.dropPartial(); // Its sender has given it up.
         flow.intake = intake;
-        flow.promised = flow != lone && intake.spend(flow, header.position());
-        Message message = intake.reserve(flow, totalBytes);
+        int setAsideBytes = flow == lone ? 0 : intake.spend(flow, header.position());
+        Message message = intake.reserve(flow, totalBytes, setAsideBytes);
         if (message == null) {
             return Status.FULL;
         }

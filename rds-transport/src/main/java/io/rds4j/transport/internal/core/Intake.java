@@ -11,6 +11,7 @@ import io.rds4j.transport.internal.queue.Message;
 import io.rds4j.transport.internal.queue.ReceiveQueue;
 import io.rds4j.transport.internal.queue.Signal;
 import io.rds4j.transport.internal.queue.Target;
+import io.rds4j.transport.internal.wire.Header;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashSet;
@@ -34,6 +35,7 @@ public final class Intake implements Room.Socket {
     private final Room room = new Room(this);
     private final Set<Connection> pausedPeers = new LinkedHashSet<>();
     private final Timers.Timer timer;
+    private final Timers.Timer firmGrantTimer;
 
     /** Apart, so that large datagrams which are slow to arrive leave memory for small ones. */
     private final Budget.Account smallAccount;
@@ -64,6 +66,7 @@ public final class Intake implements Room.Socket {
         largeAccount = engine.receiveBudget().newAccount();
         oversizedAccount = engine.receiveBudget().newAccount();
         timer = timers.newTimer(this::review);
+        firmGrantTimer = timers.newTimer(this::softenStaleGrants);
         Signal drained = engine.newSignal(this::review);
         queue = new ReceiveQueue(engine.counters(), () -> {
             drained.raise();
@@ -126,7 +129,7 @@ public final class Intake implements Room.Socket {
             return 0;
         }
         assureIfRead();
-        return Math.min(limitBytes - heldBytes(), smallAccount.headroomBytes());
+        return Math.min(limitBytes - heldBytes(), smallAccount.headroomBytes() + room.firmBytes());
     }
 
     @Override
@@ -142,13 +145,21 @@ public final class Intake implements Room.Socket {
         return hasMemory(costBytes);
     }
 
-    void ask(InboundFlow flow, int position, int costBytes, int backlogBytes) {
-        room.ask(flow, position, costBytes, backlogBytes);
+    @Override
+    public void setAside(long bytes) {
+        smallAccount.setAside(bytes);
+    }
+
+    void ask(InboundFlow flow, Header ask) {
+        room.ask(flow, ask.position(), ask.extent(), ask.backlogBytes(), ask.hasMark(Header.FIRM));
         review();
     }
 
-    boolean spend(InboundFlow flow, int position) {
-        return room.spend(flow, position, timers.nowNanos());
+    /** A flow has begun a message. Returns the memory that had been set aside for it. */
+    int spend(InboundFlow flow, int position) {
+        int firmBytes = flow.firmBytes();
+        flow.promised = room.spend(flow, position, timers.nowNanos());
+        return firmBytes - flow.firmBytes();
     }
 
     /** A flow that has asked before has begun a message, {@code inPieces} or whole. */
@@ -157,6 +168,7 @@ public final class Intake implements Room.Socket {
             timer.armWithin(Limits.IDLE_NANOS); // In case the rest never comes.
         }
         room.topUp(flow, timers.nowNanos());
+        watchFirmGrants();
     }
 
     void forgetRoom(InboundFlow flow) {
@@ -166,14 +178,14 @@ public final class Intake implements Room.Socket {
 
     /** Memory for a whole message, or null if it must be refused, in which case its sender has been paused. */
     @Nullable
-    Message reserve(InboundFlow flow, int bytes) {
+    Message reserve(InboundFlow flow, int bytes, int setAsideBytes) {
         Connection from = flow.inbound.connection();
         int capacity = BufferPool.capacityFor(bytes);
         Message message = null;
         if (!from.canRefuse() || admits(capacity, flow.promised) || admitsBesideSlow(capacity, flow.promised)) {
-            message = engine.pool().acquireWithoutBlocking(bytes, accountFor(capacity));
+            message = acquire(bytes, setAsideBytes);
             if (message == null && hasMemory(capacity)) {
-                message = engine.pool().acquireWithoutBlocking(bytes, accountFor(capacity));
+                message = acquire(bytes, 0);
             }
             if (message == null && capacity <= LinkWindow.MIN_PIECE_BYTES) {
                 restUntilNanos = timers.nowNanos() + Limits.MEMORY_RETRY_NANOS;
@@ -252,9 +264,10 @@ public final class Intake implements Room.Socket {
         shutDown();
         engine.counters().add(Counter.DATAGRAMS_UNREAD_AT_CLOSE, queue.discardAll());
         resume();
-        room.dismissWaiters();
+        room.close();
         congested = false;
         timer.cancel();
+        firmGrantTimer.cancel();
         queue.reportDrainBelow(0);
         queue.tellReaders();
     }
@@ -274,6 +287,7 @@ public final class Intake implements Room.Socket {
             resume();
         }
         room.serve(timers.nowNanos());
+        watchFirmGrants();
         boolean waited = isWaitedFor() && !shutDown;
 
         queue.reportDrainBelow(waited && full ? halfBytes() : 0);
@@ -286,6 +300,17 @@ public final class Intake implements Room.Socket {
         if (arriving.oldest() != null) {
             timer.armWithin(Limits.IDLE_NANOS);
             arriving.dropSilentFor(engine.limits().retentionNanos());
+        }
+    }
+
+    private void softenStaleGrants() {
+        room.softenStale(timers.nowNanos());
+        watchFirmGrants();
+    }
+
+    private void watchFirmGrants() {
+        if (room.firmBytes() > 0) {
+            firmGrantTimer.armWithin(Room.PATIENCE_NANOS);
         }
     }
 
@@ -322,6 +347,19 @@ public final class Intake implements Room.Socket {
     private boolean admitsBesideSlow(int capacity, boolean promised) {
         arriving.moveSlowAside();
         return admits(capacity, promised);
+    }
+
+    private @Nullable Message acquire(int bytes, int setAsideBytes) {
+        Budget.Account account = accountFor(BufferPool.capacityFor(bytes));
+        if (setAsideBytes == 0) {
+            return engine.pool().acquireWithoutBlocking(bytes, account);
+        }
+        account.owe(setAsideBytes);
+        try {
+            return engine.pool().acquireWithoutBlocking(bytes, account);
+        } finally {
+            account.owe(0);
+        }
     }
 
     private boolean hasMemory(int capacity) {

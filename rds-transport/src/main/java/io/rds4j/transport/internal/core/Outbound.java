@@ -146,10 +146,10 @@ public final class Outbound {
     }
 
     /** The receiver has said up to where a flow may send. */
-    public void onGrant(int flowId, int limitPosition) {
-        FlowCursor cursor = cursors.get(flowId);
+    public void onGrant(Header grant) {
+        FlowCursor cursor = cursors.get(grant.flowId());
         if (cursor != null) {
-            cursor.onGrant(limitPosition);
+            cursor.onGrant(grant.position(), grant.hasMark(Header.FIRM));
         }
     }
 

@@ -39,6 +39,9 @@ public final class Header {
     /** Mark: a later piece of the datagram that its flow has begun. */
     public static final int CONTINUES = 0x04;
 
+    /** Mark: a question or a grant is for room whose memory is set aside. */
+    public static final int FIRM = 0x08;
+
     private static final int BACKLOG_UNIT_BYTES = 1024;
 
     // Where each field lies in the word that starts at byte 24.

@@ -149,7 +149,7 @@ class RacesTest {
         private final InboundFlow flow = new InboundFlow(sender.inbound, 0);
 
         public ReadWhilePausing() {
-            intake.reserve(flow, 256).expect(0, false, false);
+            intake.reserve(flow, 256, 0).expect(0, false, false);
         }
 
         public void engineThread() throws ProtocolException {

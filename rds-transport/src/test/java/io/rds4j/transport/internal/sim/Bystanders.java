@@ -2,15 +2,11 @@ package io.rds4j.transport.internal.sim;
 
 import static io.rds4j.transport.internal.sim.Clock.SECONDS;
 
-import io.rds4j.transport.internal.core.Engine;
 import java.net.InetSocketAddress;
-import java.util.NavigableSet;
-import java.util.TreeSet;
 
 /**
  * Two sockets that always read, on nodes whose other sockets do whatever they like, at times in a crowd. While links
- * hold, each of their datagrams must arrive within a bound, with the one exception that the guarantees state.
- *
+ * hold, each of their datagrams must arrive within a bound.
  */
 final class Bystanders implements Actor {
     /** Below the longest stalls and delivery timeouts, so waiting for those to end is not good enough. */
@@ -23,7 +19,7 @@ final class Bystanders implements Actor {
     private final SimSocket from;
     private final SimSocket to;
     private final Sender sender;
-    private final NavigableSet<Long> reserveSpentNanos = new TreeSet<>();
+
     private boolean crowded;
 
     Bystanders(World world) {
@@ -48,30 +44,14 @@ final class Bystanders implements Actor {
                     to.node().engine().limits().bufferBytes());
             int length = (int) dice.spread(16, Math.min(16_000, bufferBytes / 80));
             from.node().call(() -> sender.sendAside(length, to, 10 * BOUND_NANOS));
-            world.clock().after(BOUND_NANOS / 2, this::noteIfReserveIsSpent);
         }
     }
 
     @Override
     public void verify() {
         for (Journal.Entry entry : sender.journal().entries()) {
-            if (entry.readBy == null || entry.readNanos - entry.sentNanos >= BOUND_NANOS) {
-                entry.check(
-                        !reserveSpentNanos
-                                .subSet(entry.sentNanos, entry.sentNanos + BOUND_NANOS)
-                                .isEmpty(),
-                        "was held up by others");
-                world.note("bystander waits for a spent reserve", from);
-            }
-        }
-    }
-
-    /** A receiver that runs out of memory refuses what it had granted room for, and that stays in the sender's reserve. */
-    private void noteIfReserveIsSpent() {
-        Engine engine = from.node().engine();
-        if (engine.sendBudget().usedBytes() > engine.limits().bufferBytes() / 2 / 16 * 15
-                && world.nodes().stream().anyMatch(SimNode::hasRefusedForMemory)) {
-            reserveSpentNanos.add(world.clock().nowNanos());
+            entry.check(
+                    entry.readBy != null && entry.readNanos - entry.sentNanos < BOUND_NANOS, "was held up by others");
         }
     }
 

@@ -48,7 +48,7 @@ final class SimNode implements Host {
     private int peakStreams;
     private final Map<Integer, Long> postedNanosByPorts = new HashMap<>();
     private long peakAsideBytes;
-    private boolean refusedForMemory;
+
     private int wokenThreads;
     private boolean waking;
     private long alarmNanos = Timers.NEVER;
@@ -371,15 +371,6 @@ final class SimNode implements Host {
     boolean hasJustPosted(int fromPort, int toPort) {
         Long postedNanos = postedNanosByPorts.get(fromPort << 16 | toPort);
         return postedNanos != null && world.clock().nowNanos() - postedNanos < 50 * Clock.MILLIS;
-    }
-
-    void onRefusedForMemory() {
-        refusedForMemory = true;
-    }
-
-    /** Whether it has ever refused a datagram while it was short of memory. */
-    boolean hasRefusedForMemory() {
-        return refusedForMemory;
     }
 
     private void checkMemory() {

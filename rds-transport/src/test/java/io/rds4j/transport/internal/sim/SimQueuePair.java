@@ -103,9 +103,8 @@ final class SimQueuePair implements QueuePair {
             world.note("piece without its start", node);
         } else if (header.kind() == Kind.REFUSED_GONE) {
             world.note("refused by a successor", node);
-        } else if (header.kind() == Kind.REFUSED_FULL
-                && node.engine().receiveBudget().isTight()) {
-            node.onRefusedForMemory();
+        } else if (header.kind() == Kind.GRANT && header.hasMark(Header.FIRM)) {
+            world.note("firm grant", node);
         }
         if (header.sequence() != 0) {
             carriedData = true;

@@ -69,6 +69,7 @@ class SimulationTest {
             "node of version 1",
             "node of version 2",
             "room_requests_sent",
+            "firm grant",
             "later piece",
             "datagram resumed on a new link",
             "refused by a successor",

@@ -366,7 +366,7 @@ public final class Rds4jConnection extends Connection {
                     inbound.onAsk(header);
                 }
             }
-            case Kind.GRANT -> outbound.onGrant(header.flowId(), header.position());
+            case Kind.GRANT -> outbound.onGrant(header);
             case Kind.PORT_QUERY -> {
                 if (!isUnbound(header.destinationPort())) {
                     introduce(header.destinationPort());
