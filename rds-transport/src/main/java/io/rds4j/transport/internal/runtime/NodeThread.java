@@ -54,6 +54,10 @@ final class NodeThread implements Runnable {
     private volatile boolean stopping;
     private volatile boolean ended;
     private long restUntilNanos;
+
+/** Whether its last rest beside a watching caller was short. */
+private boolean paced;
+
     private long threadRetryNanos;
 
     NodeThread(EngineRunner runner, Engine engine, Poller poller, BurstDetector bursts, String name) {
@@ -244,7 +248,9 @@ final class NodeThread implements Runnable {
         if (poller.watcher() == thread) {
             runner.sleepInSelector(needed ? 0 : restNanos);
         } else if (planned != Rest.AWAKE && !needed) { // Leaving may have napped on a lock, and so used up the unpark.
-            LockSupport.parkNanos(restNanos);
+            long startNanos = runner.nowNanos();
+    LockSupport.parkNanos(restNanos);
+    paced = planned == Rest.PARKED ? runner.nowNanos() - startNanos < PACED_NANOS : paced;
         }
         rest.set(Rest.AWAKE);
     }
@@ -284,8 +290,7 @@ final class NodeThread implements Runnable {
         } else if (burst) {
             return plan(Rest.NAPPING, tick == Rest.STANDING_BY ? BurstDetector.NAP_NANOS : bursts.napNanos());
         } else if (poller.watcher() != null) {
-            return callersPolledWithin(PACED_NANOS)
-                    ? plan(Rest.TICKING, TICK_NANOS)
+            return paced && callersPolledWithin(PACED_NANOS) ? plan(Rest.TICKING, TICK_NANOS)
                     : plan(Rest.PARKED, untilTimerNanos());
         } else if (callersPolledWithin(graceNanos(tick))) {
             return plan(tick, Math.min(graceNanos(tick), untilTimerNanos()));
