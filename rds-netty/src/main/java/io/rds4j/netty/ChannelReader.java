@@ -31,6 +31,8 @@ final class ChannelReader {
     private final ArrayDeque<DatagramPacket> batch = new ArrayDeque<>();
     private final DatagramHandler copyToBatch = this::copyToBatch;
     private final Runnable turn = this::takeTurn;
+    private final Runnable listener = this::onReadable;
+    private final PollPolicy pollPolicy = new PollPolicy();
 
     /** Set from when a turn is asked for until it ends, so that arrivals meanwhile wake no one. */
     private final AtomicBoolean hasTurn = new AtomicBoolean();
@@ -41,6 +43,9 @@ final class ChannelReader {
     /** What {@code OP_READ} is to a channel on a selector. */
     private volatile boolean wanted;
 
+    /** While it is set the socket has no listener, and the turn does not end. */
+    private boolean polling;
+
     ChannelReader(RdsDatagramChannel channel, RdsSocket socket) {
         this.channel = channel;
         this.socket = socket;
@@ -48,7 +53,7 @@ final class ChannelReader {
 
     /** Called once the socket is bound, and again if the channel moves to another loop. */
     void start() throws SocketException {
-        socket.onReadable(this::onReadable);
+        socket.onReadable(listener);
     }
 
     void resume() {
@@ -77,6 +82,7 @@ final class ChannelReader {
         }
     }
 
+    @SuppressWarnings("ThreadPriorityCheck") // Without the yield, a peer on our core waits until we give up.
     private void takeTurn() {
         if (!channel.eventLoop().inEventLoop()) {
             hasTurn.set(false);
@@ -84,13 +90,30 @@ final class ChannelReader {
             return;
         }
         long startNanos = System.nanoTime();
+        if (!polling && hasWork() && pollPolicy.shouldBegin(startNanos)) {
+            setPolling(true);
+        }
         while (hasWork()) {
-            if (System.nanoTime() - startNanos > TURN_NANOS) {
+            boolean found = read();
+            long nowNanos = System.nanoTime();
+            if (polling && !pollPolicy.shouldGoOn(found, nowNanos)) {
+                setPolling(false);
+            }
+            boolean emptied = !readable;
+            if (polling && emptied) {
+                readable = true;
+                if (pollPolicy.shouldOfferCore(nowNanos)) {
+                    Thread.yield();
+                }
+            }
+            if (hasWork() && (emptied || nowNanos - startNanos > TURN_NANOS)) {
                 // Unlike a plain task, a scheduled one lets the loop serve its other channels first.
                 var unused = channel.eventLoop().schedule(turn, 0, TimeUnit.NANOSECONDS);
                 return;
             }
-            read();
+        }
+        if (polling) {
+            setPolling(false);
         }
         hasTurn.set(false);
         if (hasWork()) {
@@ -98,14 +121,24 @@ final class ChannelReader {
         }
     }
 
+    private void setPolling(boolean nowPolling) {
+        polling = nowPolling;
+        try {
+            socket.onReadable(nowPolling ? null : listener);
+        } catch (SocketException closed) {
+            readable = true; // The next read finds that out.
+        }
+    }
+
     private boolean hasWork() {
         return readable && (wanted || socket.isClosed()) && channel.isOpen() && channel.isRegistered();
     }
 
-    private void read() {
+    /** Tells whether there was a datagram. */
+    private boolean read() {
         if (socket.isClosed()) { // By its node, or by whoever lent it to us.
             channel.unsafe().close(channel.unsafe().voidPromise());
-            return;
+            return false;
         }
         ChannelConfig config = channel.config();
         boolean autoRead = config.isAutoRead();
@@ -115,10 +148,12 @@ final class ChannelReader {
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
             // Otherwise the input has ended, and every further poll would say so again.
             readable = socket.isClosed() || e instanceof PortUnreachableException || !(e instanceof IOException);
+            polling &= readable;
             failure = e;
         }
         ChannelPipeline pipeline = channel.pipeline();
-        if (!batch.isEmpty()) {
+        boolean found = !batch.isEmpty();
+        if (found) {
             if (!autoRead) {
                 wanted = false;
             }
@@ -130,6 +165,7 @@ final class ChannelReader {
         if (failure != null && !socket.isClosed()) {
             pipeline.fireExceptionCaught(failure);
         }
+        return found;
     }
 
     private void poll(int limit) throws IOException {
