@@ -456,6 +456,7 @@
         <mutation.classes>io.rds4j.cong.*,${internal}.ring.*,${internal}.core.*,${internal}.queue.*,${internal}.dialect.rds4j.Rds4jConnection*,${internal}.dialect.rds4j.Rds4jSupervisor*,${internal}.dialect.rds4j.ResumeState*</mutation.classes>
         <mutation.tests>io.rds4j.cong.*Test,${internal}.ring.*Test,${internal}.core.*Test,${internal}.queue.*Test,${internal}.dialect.rds4j.*Test,${internal}.sim.*Test</mutation.tests>
         <mutation.threshold>0</mutation.threshold>
+        <sim.seeds>0-99</sim.seeds>
       </properties>
     </profile>
   </profiles>

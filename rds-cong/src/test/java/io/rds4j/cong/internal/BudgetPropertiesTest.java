@@ -79,6 +79,25 @@ class BudgetPropertiesTest {
         assertThat(healthy.fits(LIMIT_BYTES / 64 * 3)).isTrue();
     }
 
+    @Property(seed = SEED, tries = 100)
+    void whatIsSetAsideIsStillThereAfterAnyCrowd(
+            @ForAll @IntRange(max = 10_000) int crowd, @ForAll @IntRange(min = 8, max = 21) int bits) {
+        Budget budget = new Budget(LIMIT_BYTES);
+        Budget.Account firm = budget.newAccount();
+        firm.setAside(MIB);
+        for (int i = 0; i < crowd; i++) {
+            Budget.Account other = budget.newAccount();
+            other.assure(LIMIT_BYTES);
+            fill(other, 1 << bits);
+        }
+
+        firm.setAside(0);
+        firm.owe(MIB);
+
+        assertThat(firm.tryCharge(MIB)).isTrue();
+        assertThat(budget.usedBytes()).isLessThanOrEqualTo(LIMIT_BYTES);
+    }
+
     /** A destination may stop just after it has answered. */
     @Property(seed = SEED, tries = 100)
     void noCrowdOfLargeAssuredBacklogsStopsASmallDatagram(

@@ -87,6 +87,44 @@ class RoomTest implements Room.Socket {
     }
 
     @Test
+    void aFirmGrantKeepsItsMemoryAndItsRoomUntilItIsUsedOrStale() {
+        Flow firm = askFirmly(KIB);
+        Flow other = ask(KIB, START_NANOS);
+        assertThat(other.isWaiting()).isTrue();
+        assertThat(setAsideBytes).isEqualTo(LIMIT_BYTES);
+
+        room.spend(firm, KIB, START_NANOS);
+        room.softenStale(START_NANOS + PATIENCE_NANOS - 1);
+        assertThat(setAsideBytes).isEqualTo(LIMIT_BYTES - KIB).isEqualTo(room.firmBytes());
+
+        room.softenStale(START_NANOS + PATIENCE_NANOS);
+        assertThat(setAsideBytes).isZero();
+        assertThat(firm.toldFirm).isFalse();
+        assertThat(firm.told).isEqualTo(LIMIT_BYTES);
+    }
+
+    @Test
+    void askingAgainLosesNoFirmRoom() {
+        Flow firm = askFirmly(KIB);
+        arrivingBytes = LIMIT_BYTES;
+
+        room.ask(firm, KIB, KIB, KIB, true);
+
+        assertThat(firm.told).isEqualTo(KIB + LIMIT_BYTES);
+        assertThat(firm.toldFirm).isTrue();
+    }
+
+    @Test
+    void anOversizedGrantCanBeFirmTooAndEndsWithItsSocket() {
+        askFirmly(LIMIT_BYTES);
+        assertThat(setAsideBytes).isEqualTo(LIMIT_BYTES);
+
+        room.close();
+
+        assertThat(setAsideBytes).isZero();
+    }
+
+    @Test
     void aClosingSocketLetsItsWaitersLearnOfIt() {
         arrivingBytes = LIMIT_BYTES;
         Flow flow = ask(KIB, START_NANOS);
@@ -130,13 +168,23 @@ class RoomTest implements Room.Socket {
         return flow;
     }
 
+    private Flow askFirmly(int costBytes) {
+        Flow flow = new Flow();
+        room.ask(flow, 0, costBytes, costBytes, true);
+        room.serve(START_NANOS);
+        return flow;
+    }
+
     private static final class Flow extends Room.Claim {
         /** The last limit that it was told of. */
         int told;
 
+        boolean toldFirm;
+
         @Override
         protected void onLimitChanged() {
             told = limitPosition();
+            toldFirm = firmBytes() > 0;
         }
     }
 }

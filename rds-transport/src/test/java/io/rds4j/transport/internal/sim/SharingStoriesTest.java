@@ -217,6 +217,25 @@ class SharingStoriesTest {
     }
 
     @Test
+    void aNodeThatRunsOutOfMemoryDoesNotCostItsSenderTheReserve() {
+        SimSocket from = start(MIB, 2).bind(1);
+        SimSocket healthy = start().bind(1);
+        SimNode host = start(MIB, 2);
+        send(from, healthy, 8000, 1);
+        for (int port = 1; port <= 200; port++) {
+            InetSocketAddress address =
+                    new InetSocketAddress(host.machine().ips().get(0), port);
+            host.bind(port).stall(100 * SECONDS);
+            from.node().call(() -> IntStream.range(0, 20).forEach(i -> from.send(address, 4000, null)));
+        }
+        clock.runFor(2 * SECONDS);
+        assertThat(from.node().engine().sendBudget().isTight()).isTrue();
+        assertThat(host.engine().receiveBudget().isTight()).isTrue();
+
+        assertThat(countReadWithin(send(from, healthy, 8000, 100), SECONDS)).isEqualTo(100);
+    }
+
+    @Test
     void oneSocketIsFedByBothWireVersionsAtOnce() {
         SimSocket reader = start().bind(1);
         reader.endpoint().intake().setLimitBytes(256 * KIB);
