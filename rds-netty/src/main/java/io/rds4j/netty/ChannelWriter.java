@@ -2,6 +2,8 @@ package io.rds4j.netty;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AddressedEnvelope;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.MessageSizeEstimator;
 import io.netty.channel.socket.DatagramPacket;
@@ -24,24 +26,25 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves a channel's writes into the socket, on the event loop. They do not pass through Netty's outbound buffer, which
- * is one queue and completes each write that leaves it: here a write can step aside for those behind it.
+ * Moves a channel's writes into the socket, on the event loop.
+ *
+ * <p>Netty's outbound buffer is one queue, and completes each write that leaves it. So that a write can step aside for
+ * those behind it, the buffer gets only the messages, and their promises are kept here in the same order.
  */
 final class ChannelWriter {
     /** Bounds a writer that ignores the water marks. One destination can have half of it. */
     private static final long WAITING_LIMIT_BYTES = 64 * 1024 * 1024;
 
-    /** What Netty's outbound buffer adds for each write. */
+    /** What Netty's outbound buffer also adds for each write. */
     private static final int WRITE_OVERHEAD_BYTES = 96;
 
     private final RdsDatagramChannel channel;
     private final RdsSocket socket;
     private final ReportingPipeline pipeline;
-    private final ArrayDeque<Write> written = new ArrayDeque<>();
+    private final ArrayDeque<ChannelPromise> promises = new ArrayDeque<>();
     private final Map<SocketAddress, FullDestination> full = new HashMap<>();
     private MessageSizeEstimator.@Nullable Handle estimator;
     private long waitingBytes;
-    private int flushedWrites;
     private boolean flushing;
 
     ChannelWriter(RdsDatagramChannel channel, RdsSocket socket, ReportingPipeline pipeline) {
@@ -63,14 +66,28 @@ final class ChannelWriter {
             promise.tryFailure(e);
             return;
         }
-        Write write = new Write(message, promise, (long) bytes + WRITE_OVERHEAD_BYTES);
-        written.add(write);
-        pipeline.addPendingBytes(write.chargeBytes());
+        promises.add(promise);
+        Channel.Unsafe unsafe = channel.unsafe();
+        unsafe.outboundBuffer().addMessage(message, bytes, unsafe.voidPromise());
     }
 
-    void flush() {
-        flushedWrites = written.size();
-        moveFlushed();
+    void flush(ChannelOutboundBuffer flushed) {
+        if (flushing) {
+            return; // A listener has flushed more, which the loop below will find.
+        }
+        flushing = true;
+        try {
+            int left = channel.datagramsPerWrite();
+            while (channel.isOpen() && !flushed.isEmpty()) {
+                if (left-- == 0) {
+                    var unused = channel.eventLoop().schedule(() -> flush(flushed), 0, TimeUnit.NANOSECONDS);
+                    return;
+                }
+                moveFirst(flushed, promises.remove());
+            }
+        } finally {
+            flushing = false;
+        }
     }
 
     /** Writes that waited behind a backlog share its fate, as a blocked send does. Each would wait as long again. */
@@ -82,49 +99,25 @@ final class ChannelWriter {
         }
     }
 
-    /** Fails every write that the socket has not accepted. */
+    /** Fails every write that the socket has not accepted. Netty releases those that are in its buffer. */
     void close() {
         ClosedChannelException closed = new ClosedChannelException();
         List.copyOf(full.values()).forEach(destination -> destination.failAll(closed));
-        flushedWrites = 0;
-        for (Write write; (write = written.poll()) != null; ) {
-            ReferenceCountUtil.safeRelease(write.message());
-            write.promise().tryFailure(closed);
+        while (!promises.isEmpty()) {
+            promises.remove().tryFailure(closed);
         }
     }
 
-    private void moveFlushed() {
-        if (flushing) {
-            return; // A listener has flushed more, which the loop below will find.
-        }
-        flushing = true;
-        long movedBytes = 0;
-        try {
-            for (int left = channel.datagramsPerWrite(); flushedWrites > 0 && left > 0; left--) {
-                Write write = written.remove();
-                flushedWrites--;
-                movedBytes += write.chargeBytes();
-                move(write.message(), write.promise());
-            }
-            pipeline.addPendingBytes(-movedBytes);
-        } finally {
-            flushing = false;
-        }
-        if (flushedWrites > 0) {
-            var unused = channel.eventLoop().schedule(this::moveFlushed, 0, TimeUnit.NANOSECONDS);
-        }
-    }
-
-    private void move(Object message, ChannelPromise promise) {
+    private void moveFirst(ChannelOutboundBuffer flushed, ChannelPromise promise) {
         boolean sent;
         try {
-            sent = promise.setUncancellable() && sendOrWait(message, promise);
+            sent = promise.setUncancellable() && sendOrWait(flushed.current(), promise);
         } catch (IOException | RuntimeException | OutOfMemoryError e) {
-            ReferenceCountUtil.safeRelease(message);
+            flushed.remove();
             promise.tryFailure(e);
             return;
         }
-        ReferenceCountUtil.safeRelease(message);
+        flushed.remove();
         if (sent) {
             promise.trySuccess();
         }
@@ -193,8 +186,6 @@ final class ChannelWriter {
         throw new UnsupportedOperationException("Unsupported message type "
                 + message.getClass().getName() + ": write a DatagramPacket, a ByteBuf or an AddressedEnvelope of one");
     }
-
-    private record Write(Object message, ChannelPromise promise, long chargeBytes) {}
 
     private record WaitingWrite(ByteBuf content, ChannelPromise promise, long chargeBytes) {}
 

@@ -184,7 +184,7 @@ public final class RdsDatagramChannel extends AbstractChannel implements Unicast
 
     @Override
     protected void doWrite(ChannelOutboundBuffer flushed) {
-        writer.flush();
+        writer.flush(flushed);
     }
 
     @Override
