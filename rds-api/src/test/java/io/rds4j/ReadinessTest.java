@@ -81,6 +81,22 @@ class ReadinessTest {
     }
 
     @Test
+    void aListenerThatHasOverflowedItsStackMayStillUseItsNode() throws Exception {
+        socket.onReadable(() -> {
+            try {
+                callUntilTheStackEnds();
+            } catch (StackOverflowError expected) {
+                node.stats();
+                calls.release();
+            }
+        });
+
+        deliver(1);
+
+        awaitCall();
+    }
+
+    @Test
     void theListenerHoldsNoLockAndMayEvenCloseItsNode() throws Exception {
         socket.onReadable(() -> {
             CompletableFuture.runAsync(node::stats).join();
@@ -232,5 +248,11 @@ class ReadinessTest {
         nodes.inBackground(node::close).get();
 
         assertThat(socket.isClosed()).isTrue();
+    }
+
+    @SuppressWarnings("InfiniteRecursion")
+    private void callUntilTheStackEnds() {
+        socket.pendingBytes(peer.getLocalSocketAddress());
+        callUntilTheStackEnds();
     }
 }

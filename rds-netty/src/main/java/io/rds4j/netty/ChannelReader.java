@@ -14,9 +14,11 @@ import java.net.PortUnreachableException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** Moves datagrams from the socket into the pipeline, in short turns on the event loop. */
 final class ChannelReader {
@@ -43,8 +45,10 @@ final class ChannelReader {
     /** What {@code OP_READ} is to a channel on a selector. */
     private volatile boolean wanted;
 
-    /** While it is set the socket has no listener, and the turn does not end. */
+    /** While it is set the turn does not end, and the socket needs no listener. */
     private boolean polling;
+
+    private @Nullable Future<?> restOfTurn;
 
     ChannelReader(RdsDatagramChannel channel, RdsSocket socket) {
         this.channel = channel;
@@ -54,6 +58,15 @@ final class ChannelReader {
     /** Called once the socket is bound, and again if the channel moves to another loop. */
     void start() throws SocketException {
         socket.onReadable(listener);
+    }
+
+    /** The loop that the channel leaves may shut down, and drop what is scheduled on it. */
+    void stop() {
+        if (restOfTurn != null && restOfTurn.cancel(false)) {
+            polling = false;
+            hasTurn.set(false);
+        }
+        restOfTurn = null;
     }
 
     void resume() {
@@ -108,7 +121,7 @@ final class ChannelReader {
             }
             if (hasWork() && (emptied || nowNanos - startNanos > TURN_NANOS)) {
                 // Unlike a plain task, a scheduled one lets the loop serve its other channels first.
-                var unused = channel.eventLoop().schedule(turn, 0, TimeUnit.NANOSECONDS);
+                restOfTurn = channel.eventLoop().schedule(turn, 0, TimeUnit.NANOSECONDS);
                 return;
             }
         }

@@ -80,7 +80,8 @@ final class ChannelWriter {
             int left = channel.datagramsPerWrite();
             while (channel.isOpen() && !flushed.isEmpty()) {
                 if (left-- == 0) {
-                    var unused = channel.eventLoop().schedule(() -> flush(flushed), 0, TimeUnit.NANOSECONDS);
+                    var unused = channel.eventLoop()
+                            .schedule(() -> channel.runOnLoop(() -> flush(flushed)), 0, TimeUnit.NANOSECONDS);
                     return;
                 }
                 moveFirst(flushed, promises.remove());

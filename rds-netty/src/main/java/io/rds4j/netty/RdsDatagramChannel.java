@@ -158,6 +158,7 @@ public final class RdsDatagramChannel extends AbstractChannel implements Unicast
 
     @Override
     protected void doDeregister() {
+        reader.stop();
         if (eventLoop() instanceof SingleThreadEventExecutor loop) {
             loop.removeShutdownHook(shutdownHook);
         }

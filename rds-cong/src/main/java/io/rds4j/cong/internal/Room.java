@@ -51,8 +51,8 @@ public final class Room {
         /** Whether a message that comes in pieces could be given its memory now. */
         boolean canBegin(int costBytes, boolean oversized);
 
-        /** Keeps that much of the node's memory, in all, for the firm grants. */
-        void setAside(long bytes);
+        /** Keeps that much of the node's memory for the firm grants: those from the room, and an oversized one. */
+        void setAside(long bytes, int oversizedBytes);
     }
 
     /** What the room knows of one flow. */
@@ -72,6 +72,9 @@ public final class Room {
         private long grantedNanos;
         private long activePeriod = -1;
         private boolean firm;
+
+        /** The most firm room that it may have. It grows with use, so that an idle flow keeps little from others. */
+        private int earnedBytes;
 
         /** What the flow must be told. */
         public final int limitPosition() {
@@ -100,9 +103,13 @@ public final class Room {
         return promisedBytes;
     }
 
-    /** Memory that is set aside for firm grants. */
+    /** The part of {@link #promisedBytes} that is firm. */
     public long firmBytes() {
         return firmBytes;
+    }
+
+    public boolean hasFirmGrants() {
+        return firmBytes > 0 || (oversized != null && oversized.firm);
     }
 
     public boolean hasWaiters() {
@@ -119,14 +126,19 @@ public final class Room {
     }
 
     /** Puts a flow in line for a message of {@code costBytes}. It gives up its room, unless that is firm and will do. */
-    public void ask(Claim claim, int position, int costBytes, int backlogBytes, boolean firm) {
+    public void ask(Claim claim, int position, int costBytes, int backlogBytes, boolean firm, long nowNanos) {
         claim.position = position;
         if (firm && claim.firmBytes() >= costBytes) {
-            claim.onLimitChanged();
+            if (hasWaiters() || claim == oversized) {
+                claim.onLimitChanged();
+            } else {
+                grant(claim, claim.roomBytes, nowNanos);
+            }
             return;
         }
         forget(claim);
         claim.firm = firm;
+        claim.earnedBytes = firm ? Math.max(claim.earnedBytes, costBytes) : 0;
         claim.askedBytes = costBytes;
         claim.backlogBytes = Math.max(costBytes, backlogBytes);
         (isOversized(costBytes) ? largeLine : line).add(claim);
@@ -138,6 +150,9 @@ public final class Room {
         boolean promised = spentBytes >= 0 && spentBytes <= claim.roomBytes && claim != oversized;
         claim.position = position;
         claim.largeBytes = 0;
+        if (promised && claim.firm) {
+            claim.earnedBytes = (int) Math.min((long) claim.earnedBytes + spentBytes, MAX_GRANT_BYTES);
+        }
         claim.neededBytes = promised ? Math.max(0, claim.neededBytes - spentBytes) : 0;
         setRoom(claim, promised ? claim.roomBytes - spentBytes : 0);
         noteActive(claim, nowNanos);
@@ -146,7 +161,7 @@ public final class Room {
 
     /** Brings a sending flow back to its share before it runs out, unless others are waiting. */
     public void topUp(Claim claim, long nowNanos) {
-        int shareBytes = shareBytes();
+        int shareBytes = shareOf(claim);
         int lackingBytes = shareBytes - claim.roomBytes;
         if (lackingBytes > shareBytes / 4 && line.isEmpty() && claim.askedBytes == 0) {
             long bytes = Math.min(lackingBytes, makeFree(lackingBytes, false, nowNanos));
@@ -185,9 +200,12 @@ public final class Room {
         }
     }
 
-    /** Frees what is set aside, and lets every waiting flow send, to learn from the refusal that the socket has gone. */
-    public void close() {
+    public void softenAll() {
         softenStale(Long.MAX_VALUE);
+    }
+
+    /** Lets every waiting flow send its message, so that it learns from the refusal that the socket has gone. */
+    public void dismissWaiters() {
         for (Set<Claim> waiting : List.of(line, largeLine)) {
             for (Claim claim : List.copyOf(waiting)) {
                 waiting.remove(claim);
@@ -216,7 +234,7 @@ public final class Room {
         }
         oversized = claim;
         claim.roomBytes = claim.askedBytes;
-        addFirm(claim.firmBytes());
+        setAside();
         claim.askedBytes = 0;
         claim.grantedNanos = nowNanos;
         claim.onLimitChanged();
@@ -234,7 +252,7 @@ public final class Room {
 
     private boolean serveFromRoom(Claim claim, long nowNanos) {
         noteActive(claim, nowNanos);
-        int wantedBytes = Math.max(claim.askedBytes, shareBytes());
+        int wantedBytes = Math.max(claim.askedBytes, shareOf(claim));
         int bytes = (int) Math.min(wantedBytes, makeFree(wantedBytes, true, nowNanos));
         if (bytes < claim.askedBytes) {
             return false;
@@ -288,15 +306,17 @@ public final class Room {
     }
 
     private void setRoom(Claim claim, int roomBytes) {
-        if (claim.firm) {
-            addFirm(roomBytes - claim.roomBytes);
-        }
         if (claim == oversized) {
             oversized = null;
             claim.roomBytes = 0;
         }
-        promisedBytes += roomBytes - claim.roomBytes;
+        int changeBytes = roomBytes - claim.roomBytes;
+        promisedBytes += changeBytes;
         claim.roomBytes = roomBytes;
+        if (claim.firm) {
+            firmBytes += changeBytes;
+            setAside();
+        }
         if (roomBytes == 0) {
             holders.remove(claim);
         }
@@ -304,21 +324,22 @@ public final class Room {
 
     private void softenIfStale(Claim claim, long nowNanos) {
         if (claim.firm && isStale(claim, nowNanos)) {
-            addFirm(-claim.roomBytes);
+            firmBytes -= claim == oversized ? 0 : claim.roomBytes;
             claim.firm = false;
+            claim.earnedBytes = 0;
+            setAside();
             claim.onLimitChanged();
         }
     }
 
-    private void addFirm(int bytes) {
-        firmBytes += bytes;
-        socket.setAside(firmBytes);
+    private void setAside() {
+        socket.setAside(firmBytes, oversized == null ? 0 : oversized.firmBytes());
     }
 
     /** The limit, divided among the flows that are waiting or have lately sent. */
-    private int shareBytes() {
+    private int shareOf(Claim claim) {
         int flows = Math.max(Math.max(activeInPeriod, activeBefore), Math.max(line.size(), 1));
-        return Math.min(socket.limitBytes() / flows, MAX_GRANT_BYTES);
+        return Math.min(socket.limitBytes() / flows, claim.firm ? claim.earnedBytes : MAX_GRANT_BYTES);
     }
 
     private void noteActive(Claim claim, long nowNanos) {

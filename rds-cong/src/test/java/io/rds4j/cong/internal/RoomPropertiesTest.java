@@ -214,8 +214,8 @@ class RoomPropertiesTest {
         }
 
         @Override
-        public void setAside(long bytes) {
-            setAsideBytes = bytes;
+        public void setAside(long bytes, int oversizedBytes) {
+            setAsideBytes = bytes + oversizedBytes;
         }
 
         void serve() {
@@ -305,7 +305,7 @@ class RoomPropertiesTest {
                         questions++;
                         forth.add(() -> {
                             heardPosition = position;
-                            room.ask(this, position, Allowance.costOf(length), backlogBytes, firm);
+                            room.ask(this, position, Allowance.costOf(length), backlogBytes, firm, nowNanos);
                         });
                     }
                 }

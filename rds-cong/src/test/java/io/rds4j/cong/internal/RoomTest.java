@@ -41,7 +41,7 @@ class RoomTest implements Room.Socket {
     @Test
     void neededRoomIsTakenBackOnlyOnceItsHolderHasHadItsTime() {
         Flow slow = new Flow();
-        room.ask(slow, 0, KIB, LIMIT_BYTES, false);
+        room.ask(slow, 0, KIB, LIMIT_BYTES, false, START_NANOS);
         room.serve(START_NANOS);
 
         Flow next = ask(KIB, START_NANOS + PATIENCE_NANOS - 1);
@@ -87,20 +87,29 @@ class RoomTest implements Room.Socket {
     }
 
     @Test
-    void aFirmGrantKeepsItsMemoryAndItsRoomUntilItIsUsedOrStale() {
+    void aFirmGrantGrowsWithUseAndKeepsItsMemoryUntilItIsStale() {
         Flow firm = askFirmly(KIB);
-        Flow other = ask(KIB, START_NANOS);
-        assertThat(other.isWaiting()).isTrue();
-        assertThat(setAsideBytes).isEqualTo(LIMIT_BYTES);
-
+        assertThat(setAsideBytes).isEqualTo(KIB);
         room.spend(firm, KIB, START_NANOS);
+        room.topUp(firm, START_NANOS);
+
         room.softenStale(START_NANOS + PATIENCE_NANOS - 1);
-        assertThat(setAsideBytes).isEqualTo(LIMIT_BYTES - KIB).isEqualTo(room.firmBytes());
+        assertThat(setAsideBytes).isEqualTo(2 * KIB).isEqualTo(room.firmBytes());
 
         room.softenStale(START_NANOS + PATIENCE_NANOS);
         assertThat(setAsideBytes).isZero();
         assertThat(firm.toldFirm).isFalse();
-        assertThat(firm.told).isEqualTo(LIMIT_BYTES);
+        assertThat(firm.told).isEqualTo(3 * KIB);
+    }
+
+    @Test
+    void firmRoomIsNotTakenBackThoughItIsAheadOfNeed() {
+        Flow firm = askFirmly(KIB);
+        room.spend(firm, KIB, START_NANOS);
+        room.topUp(firm, START_NANOS);
+        arrivingBytes = LIMIT_BYTES - 2 * KIB;
+
+        assertThat(ask(KIB, START_NANOS).isWaiting()).isTrue();
     }
 
     @Test
@@ -108,20 +117,24 @@ class RoomTest implements Room.Socket {
         Flow firm = askFirmly(KIB);
         arrivingBytes = LIMIT_BYTES;
 
-        room.ask(firm, KIB, KIB, KIB, true);
+        room.ask(firm, KIB, KIB, KIB, true, START_NANOS + PATIENCE_NANOS - 1);
+        room.softenStale(START_NANOS + PATIENCE_NANOS);
 
-        assertThat(firm.told).isEqualTo(KIB + LIMIT_BYTES);
+        assertThat(firm.told).isEqualTo(2 * KIB);
         assertThat(firm.toldFirm).isTrue();
     }
 
     @Test
-    void anOversizedGrantCanBeFirmTooAndEndsWithItsSocket() {
+    void anOversizedGrantCanBeFirmTooAndIsNoPartOfTheRoom() {
         askFirmly(LIMIT_BYTES);
         assertThat(setAsideBytes).isEqualTo(LIMIT_BYTES);
+        assertThat(room.firmBytes()).isZero();
+        assertThat(room.hasFirmGrants()).isTrue();
 
-        room.close();
+        room.softenAll();
 
         assertThat(setAsideBytes).isZero();
+        assertThat(room.hasFirmGrants()).isFalse();
     }
 
     @Test
@@ -130,7 +143,7 @@ class RoomTest implements Room.Socket {
         Flow flow = ask(KIB, START_NANOS);
         assertThat(flow.isWaiting()).isTrue();
 
-        room.close();
+        room.dismissWaiters();
 
         assertThat(flow.told).isEqualTo(KIB);
         assertThat(room.hasWaiters()).isFalse();
@@ -157,20 +170,20 @@ class RoomTest implements Room.Socket {
     }
 
     @Override
-    public void setAside(long bytes) {
-        setAsideBytes = bytes;
+    public void setAside(long bytes, int oversizedBytes) {
+        setAsideBytes = bytes + oversizedBytes;
     }
 
     private Flow ask(int costBytes, long nowNanos) {
         Flow flow = new Flow();
-        room.ask(flow, 0, costBytes, costBytes, false);
+        room.ask(flow, 0, costBytes, costBytes, false, START_NANOS);
         room.serve(nowNanos);
         return flow;
     }
 
     private Flow askFirmly(int costBytes) {
         Flow flow = new Flow();
-        room.ask(flow, 0, costBytes, costBytes, true);
+        room.ask(flow, 0, costBytes, costBytes, true, START_NANOS);
         room.serve(START_NANOS);
         return flow;
     }

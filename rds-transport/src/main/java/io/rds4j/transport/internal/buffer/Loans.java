@@ -40,9 +40,9 @@ final class Loans {
 
     /** Whether the slab is lent, which it now is if the limit allows. */
     boolean tryLend(Slab slab) {
-        forgetCollected();
         lock.lock();
         try {
+            forgetCollected();
             if (slab.loan == null && lentBytes + slab.bytes().capacity() <= limitBytes) {
                 Loan loan = new Loan(slab.bytes(), collected);
                 open.add(loan);
@@ -92,26 +92,22 @@ final class Loans {
 
     /** What waits for the collector. */
     long abandonedBytes() {
-        forgetCollected();
         lock.lock();
         try {
+            forgetCollected();
             return abandonedBytes;
         } finally {
             lock.unlock();
         }
     }
 
-    private void forgetCollected() {
+    /** The monitor is never contended. On Java 21 it keeps a virtual thread on its carrier while it waits for the queue. */
+    private synchronized void forgetCollected() {
         for (Reference<?> next = collected.poll(); next != null; next = collected.poll()) {
             Loan loan = (Loan) next;
-            lock.lock();
-            try {
-                open.remove(loan);
-                lentBytes -= loan.capacityBytes;
-                abandonedBytes -= loan.abandoned ? loan.capacityBytes : 0;
-            } finally {
-                lock.unlock();
-            }
+            open.remove(loan);
+            lentBytes -= loan.capacityBytes;
+            abandonedBytes -= loan.abandoned ? loan.capacityBytes : 0;
         }
     }
 }

@@ -14,6 +14,9 @@ public final class SpinLock {
     private static final int YIELDS = 64;
     private static final long NAP_NANOS = 50_000;
 
+    /** A second or so, far longer than a holder waits for a core. */
+    private static final int VIRTUAL_THREAD_SPINS = 1 << 25;
+
     private volatile int held;
 
     public void lock() {
@@ -31,11 +34,13 @@ public final class SpinLock {
         // To yield or nap, a virtual thread leaves its carrier, and may get none again. Whatever it holds or
         // has half done would then wait too. Java 17 has no Thread.isVirtual, and nothing may be linked while a lock
         // is held.
-        boolean virtual = Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread");
+        int spins = Thread.currentThread().getClass().getName().equals("java.lang.VirtualThread")
+                ? VIRTUAL_THREAD_SPINS
+                : SPINS;
         for (long attempt = 0; held != 0 || !HELD.compareAndSet(this, 0, 1); attempt++) {
-            if (attempt < SPINS || virtual) {
+            if (attempt < spins) {
                 Thread.onSpinWait();
-            } else if (attempt < SPINS + YIELDS) {
+            } else if (attempt < spins + YIELDS) {
                 Thread.yield();
             } else {
                 LockSupport.parkNanos(NAP_NANOS);

@@ -118,6 +118,7 @@ public final class Intake implements Room.Socket {
     /** Takes nothing more. Senders see a socket that stays full, so they keep what they have for its successor. */
     public void shutDown() {
         shutDown = true;
+        room.softenAll();
         for (InboundFlow flow; (flow = arriving.oldest()) != null; ) {
             drop(flow);
         }
@@ -146,12 +147,13 @@ public final class Intake implements Room.Socket {
     }
 
     @Override
-    public void setAside(long bytes) {
+    public void setAside(long bytes, int oversizedBytes) {
         smallAccount.setAside(bytes);
+        oversizedAccount.setAside(oversizedBytes);
     }
 
     void ask(InboundFlow flow, Header ask) {
-        room.ask(flow, ask.position(), ask.extent(), ask.backlogBytes(), ask.hasMark(Header.FIRM));
+        room.ask(flow, ask.position(), ask.extent(), ask.backlogBytes(), ask.hasMark(Header.FIRM), timers.nowNanos());
         review();
     }
 
@@ -264,7 +266,7 @@ public final class Intake implements Room.Socket {
         shutDown();
         engine.counters().add(Counter.DATAGRAMS_UNREAD_AT_CLOSE, queue.discardAll());
         resume();
-        room.close();
+        room.dismissWaiters();
         congested = false;
         timer.cancel();
         firmGrantTimer.cancel();
@@ -309,7 +311,7 @@ public final class Intake implements Room.Socket {
     }
 
     private void watchFirmGrants() {
-        if (room.firmBytes() > 0) {
+        if (room.hasFirmGrants()) {
             firmGrantTimer.armWithin(Room.PATIENCE_NANOS);
         }
     }

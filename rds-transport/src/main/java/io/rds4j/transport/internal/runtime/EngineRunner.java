@@ -94,7 +94,9 @@ public final class EngineRunner {
         }
         StackRoom.require();
         HeapReserve.require();
-        if (!mayEnter() && !nodeThread.hasEnded()) {
+        if (nodeThread.isCurrent()) { // In a listener. It has nobody to send on an errand.
+            StackRoom.requireForEngine();
+        } else if (!mayEnter() && !nodeThread.hasEnded()) {
             Errand<T> errand = new Errand<>(action);
             engine.newSignal(errand).raise();
             nodeThread.wakeNow();

@@ -55,8 +55,8 @@ final class NodeThread implements Runnable {
     private volatile boolean ended;
     private long restUntilNanos;
 
-/** Whether its last rest beside a watching caller was short. */
-private boolean paced;
+    /** Whether its last rest beside a watching caller was short. */
+    private boolean paced;
 
     private long threadRetryNanos;
 
@@ -249,8 +249,8 @@ private boolean paced;
             runner.sleepInSelector(needed ? 0 : restNanos);
         } else if (planned != Rest.AWAKE && !needed) { // Leaving may have napped on a lock, and so used up the unpark.
             long startNanos = runner.nowNanos();
-    LockSupport.parkNanos(restNanos);
-    paced = planned == Rest.PARKED ? runner.nowNanos() - startNanos < PACED_NANOS : paced;
+            LockSupport.parkNanos(restNanos);
+            paced = planned == Rest.PARKED ? runner.nowNanos() - startNanos < PACED_NANOS : paced;
         }
         rest.set(Rest.AWAKE);
     }
@@ -290,7 +290,8 @@ private boolean paced;
         } else if (burst) {
             return plan(Rest.NAPPING, tick == Rest.STANDING_BY ? BurstDetector.NAP_NANOS : bursts.napNanos());
         } else if (poller.watcher() != null) {
-            return paced && callersPolledWithin(PACED_NANOS) ? plan(Rest.TICKING, TICK_NANOS)
+            return paced && callersPolledWithin(PACED_NANOS)
+                    ? plan(Rest.TICKING, TICK_NANOS)
                     : plan(Rest.PARKED, untilTimerNanos());
         } else if (callersPolledWithin(graceNanos(tick))) {
             return plan(tick, Math.min(graceNanos(tick), untilTimerNanos()));

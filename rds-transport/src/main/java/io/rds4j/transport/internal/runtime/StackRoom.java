@@ -47,12 +47,16 @@ public final class StackRoom {
         probe(FOR_WAITING);
     }
 
+    static void requireForEngine() {
+        probe(FOR_ENGINE);
+    }
+
     static boolean sufficesForEngine() {
         if (wasTooDeepLately()) {
             return false;
         }
         try {
-            probe(FOR_ENGINE);
+            requireForEngine();
             return true;
         } catch (StackOverflowError tooDeep) {
             return false;

@@ -98,21 +98,27 @@ final class PacketCapacities {
     private static @Nullable Note lookUp(DatagramPacket packet, byte[] data, int offset, int length) {
         LOCK.lock();
         try {
-            for (tabled = Math.max(tabled, noted - RING_NOTES); tabled < noted; tabled++) {
-                addToTable(requireNonNull(RING[(int) (tabled % RING_NOTES)]));
-            }
-            ArrayDeque<Note> notes = TABLE.get(packet);
-            if (notes != null) {
-                for (Note note : notes) {
-                    if (note.describes(data, offset, length)) {
-                        return note;
-                    }
-                }
-            }
-            return null;
+            return lookUpPinned(packet, data, offset, length);
         } finally {
             LOCK.unlock();
         }
+    }
+
+    /** The monitor is never contended. On Java 21 it keeps a virtual thread on its carrier while the table is purged. */
+    private static synchronized @Nullable Note lookUpPinned(
+            DatagramPacket packet, byte[] data, int offset, int length) {
+        for (tabled = Math.max(tabled, noted - RING_NOTES); tabled < noted; tabled++) {
+            addToTable(requireNonNull(RING[(int) (tabled % RING_NOTES)]));
+        }
+        ArrayDeque<Note> notes = TABLE.get(packet);
+        if (notes != null) {
+            for (Note note : notes) {
+                if (note.describes(data, offset, length)) {
+                    return note;
+                }
+            }
+        }
+        return null;
     }
 
     /** Each socket updates its own note of a packet in place, so the newest note need not be the current one. */
