@@ -138,9 +138,10 @@ public final class Room {
         }
         forget(claim);
         claim.firm = firm;
-        claim.earnedBytes = firm ? Math.max(claim.earnedBytes, costBytes) : 0;
+
         claim.askedBytes = costBytes;
         claim.backlogBytes = Math.max(costBytes, backlogBytes);
+        claim.earnedBytes = firm ? Math.min(Math.max(claim.earnedBytes, claim.backlogBytes), MAX_GRANT_BYTES) : 0;
         (isOversized(costBytes) ? largeLine : line).add(claim);
     }
 

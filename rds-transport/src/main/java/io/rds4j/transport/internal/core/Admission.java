@@ -57,6 +57,13 @@ final class Admission {
         return due;
     }
 
+    /** Whether to ask although the next message could go: without firm room only one at a time would find memory. */
+    boolean claimFirmQuestion() {
+        boolean due = questionDue && wantsFirmRoom();
+        questionDue &= !due;
+        return due;
+    }
+
     /** The destination has acknowledged, or has granted room or taken it back. */
     void onAnswered() {
         if (contending) {

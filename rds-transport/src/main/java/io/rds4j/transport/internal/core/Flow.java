@@ -271,6 +271,10 @@ public final class Flow extends Follower {
         return admission.claimQuestion();
     }
 
+    boolean claimFirmQuestion() {
+        return admission.claimFirmQuestion();
+    }
+
     /** Whether a message that has just left should be acknowledged at once. */
     boolean wantsAckFor(Message message) {
         bytesSinceAckRequest += SendQueue.chargeOf(message);

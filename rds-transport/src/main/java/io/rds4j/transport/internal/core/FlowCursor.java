@@ -137,6 +137,9 @@ final class FlowCursor {
             return inPieces && oldest == null && flow.claimQuestion() ? Step.ASK : Step.NONE;
         }
         flow.markBusy();
+        if (inPieces && !paid && firmRoomBytes() == 0 && flow.claimFirmQuestion()) {
+            return Step.ASK;
+        }
         paid = paid || !inPieces || allowance.trySpend(current.length(), unacknowledgedBytes, paused);
         return paid ? Step.PIECE : Step.ASK;
     }

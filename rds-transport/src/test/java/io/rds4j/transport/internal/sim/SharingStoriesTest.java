@@ -190,13 +190,13 @@ class SharingStoriesTest {
     }
 
     @ParameterizedTest
-    @EnumSource
-    void aThousandFullBacklogsLeaveAHealthyDestinationHalfItsRate(Crowd crowd) {
+    @CsvSource({"ABSENT, 4000", "STALLED, 4000", "ABSENT, 300"})
+    void aThousandFullBacklogsLeaveAHealthyDestinationHalfItsRate(Crowd crowd, int length) {
         SimSocket from = start(16 * MIB, 2).bind(1);
         SimSocket healthy = start().bind(1);
         SimNode host = start();
         world.network().throttle(healthy.node().machine(), HUNDRED_MEGABITS);
-        Sender stream = send(from, healthy, 4000, 10_000);
+        Sender stream = send(from, healthy, length, 40_000_000 / length);
         long alone = countReadWithin(stream, SECONDS / 2);
 
         for (int port = 1; port <= 1000; port++) {
@@ -213,6 +213,9 @@ class SharingStoriesTest {
 
         assertThat(from.node().engine().sendBudget().isTight()).isTrue();
         assertThat(count("no send memory")).isGreaterThan(500);
+        assertThat(count("firm grant"))
+                .as("or it would send one datagram a round trip")
+                .isPositive();
         assertThat(countReadWithin(stream, SECONDS / 2)).isGreaterThan(alone / 2);
     }
 
