@@ -117,12 +117,14 @@ final class Watching implements Actor {
             World.check(!up || there.node().engine().nodeId().equals(node), "%s ends on the wrong node", this);
         }
 
-        /** A node behind NAT cannot come back once the port that it had dialled has closed. */
+        /** A node behind NAT cannot be dialled, so it must have a link to an address that the owner is bound to. */
         private boolean isInReach(SimSocket socket) {
             SimNode end = socket.node();
+            InetAddress ownIp = owner.endpoint().address().getAddress();
             return up
                     || !end.machine().behindNat()
                     || owner.node().engine().connections().stream()
+                            .filter(it -> it.servesSocketsAt(ownIp.isAnyLocalAddress() ? null : ownIp))
                             .anyMatch(it -> it.isUp()
                                     && it.peer().node().equals(end.engine().nodeId()));
         }
